@@ -1,0 +1,1 @@
+"""The computation: tensors in, numbers out. No user interface, files or network."""

@@ -1,0 +1,1 @@
+"""Devices, batching, compiled inference, progress and cancelling."""

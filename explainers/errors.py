@@ -1,0 +1,5 @@
+"""The one error that users meet."""
+
+
+class WhyscopeError(Exception):
+    """Bad input or a failed step. The message names the cause and the remedy."""

@@ -1,0 +1,1 @@
+"""What can be removed from an input, and what fills the gap."""

@@ -1,0 +1,1 @@
+"""What Whyscope keeps on disk: uploads, results and compiled models."""
