@@ -1,0 +1,1 @@
+"""A model as a graph of operators, and DeepLIFT's rule for each kind of operator."""

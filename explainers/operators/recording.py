@@ -1,0 +1,88 @@
+"""What is swapped or stopped while a model is recorded.
+
+Both modes hold for the recording thread only, unlike torch's switches for attention kernels.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from explainers.errors import WhyscopeError
+from explainers.operators.graphs import aten
+
+CHANGES_ITSELF = (
+    "This model cannot be traced, because it changes its own weights or buffers as it runs. "
+    "Remove that step, or use a method that needs only predictions, such as RISE."
+)
+
+
+def _attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    **options: Any,
+) -> Tensor:
+    if attn_mask is not None and attn_mask.dtype == torch.bool:
+        attn_mask = query.new_zeros(attn_mask.shape).masked_fill(~attn_mask, -torch.inf)
+    unfused = aten._scaled_dot_product_attention_math
+    return unfused(query, key, value, attn_mask, dropout_p, is_causal, **options)[0]
+
+
+def _multi_head_attention(*args: Any, need_weights: bool = True, **options: Any) -> tuple[Tensor, Any]:
+    # Asking for the weights is what keeps torch from calling a fused kernel.
+    output, weights = functional.multi_head_attention_forward(*args, need_weights=True, **options)
+    return output, weights if need_weights else None
+
+
+def _rms_norm(
+    input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None, eps: float | None = None
+) -> Tensor:
+    mean_square = input.square().mean(tuple(range(-len(normalized_shape), 0)), keepdim=True)
+    normalised = input * torch.rsqrt(mean_square + (torch.finfo(input.dtype).eps if eps is None else eps))
+    return normalised if weight is None else normalised * weight
+
+
+_UNFUSED: dict[Any, Callable[..., Any]] = {
+    functional.scaled_dot_product_attention: _attention,
+    functional.multi_head_attention_forward: _multi_head_attention,
+    functional.rms_norm: _rms_norm,
+    torch.rms_norm: _rms_norm,
+}
+
+
+class PlainOperators(TorchFunctionMode):
+    """Spells out fused kernels, so that every device records the same operators.
+
+    Any active function mode also turns off the fast paths of torch's transformer layers.
+    """
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func in (Tensor.numpy, Tensor.tolist, Tensor.__array__):
+            # These leave no node behind. Reading one number does, which shows whose values escaped.
+            args[0].sum().item()
+        return _UNFUSED.get(func, func)(*args, **(kwargs or {}))
+
+
+class ReadOnly(TorchDispatchMode):
+    """Stops a write to any of the given tensors before it happens."""
+
+    def __init__(self, tensors: Iterable[Tensor]) -> None:
+        super().__init__()
+        self._storages = {tensor.untyped_storage()._cdata for tensor in tensors}
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        for position, declared in enumerate(func._schema.arguments):
+            if declared.alias_info is not None and declared.alias_info.is_write:
+                written = args[position] if position < len(args) else kwargs.get(declared.name)
+                if isinstance(written, Tensor) and written.untyped_storage()._cdata in self._storages:
+                    raise WhyscopeError(CHANGES_ITSELF)
+        return func(*args, **kwargs)
