@@ -5,6 +5,7 @@ and every other one has its gradient replaced by its rule's multipliers, so one 
 Each rule accounts exactly for its operator's change, which is why the contributions add up.
 """
 
+import math
 import operator
 from collections import Counter
 from dataclasses import dataclass
@@ -51,8 +52,8 @@ def why_unsupported(graph: GraphModule, rule: RuleName) -> str | None:
         )
     if rule == "reveal_cancel" and not revealing_activations(graph, varying):
         return (
-            "RevealCancel would equal Rescale on this model, because none of its activations follows a "
-            "convolution, a dense layer or a sum. Use Rescale."
+            "RevealCancel is not defined for this model. It needs a dense layer or convolution, then an "
+            "activation, with no attention, gate or layer norm between them and the logits. Use Rescale."
         )
     return None
 
@@ -78,12 +79,25 @@ def contributions(
         multipliers = torch.autograd.grad(output, x)[0] if output.requires_grad else torch.zeros_like(x)
 
     values = multipliers * (x.detach() - reference)
-    if not values.is_meta and not (values.isfinite().all() & (output - reference_output).isfinite()):
+    if not values.is_meta:
+        scale = torch.cat([logits.detach(), reference_logits]).abs().max() * weights.abs().max()
+        _refuse_breakdown(float(values.sum()), float(output.detach() - reference_output), float(scale), rule)
+    return Contributions(values, output.detach(), reference_output)
+
+
+def _refuse_breakdown(total: float, change: float, scale: float, rule: RuleName) -> None:
+    """The rules are exact, so a sum that misses by 1% of the largest logit means that precision ran out."""
+    if not math.isfinite(total - change):
         raise WhyscopeError(
             "DeepLIFT met an infinite or undefined value in the model, such as a division by zero on a flat "
             "reference. Try another reference."
         )
-    return Contributions(values, output.detach(), reference_output)
+    if abs(total - change) > 0.01 * scale + 0.001:
+        remedy = "Use Rescale." if rule == "reveal_cancel" else "Try another reference or another method."
+        raise WhyscopeError(
+            f"DeepLIFT's contributions are too large for this model's precision to add up: they total "
+            f"{total:.3g}, where the logit moved by {change:.3g}. {remedy}"
+        )
 
 
 class _WithMultipliers(torch.autograd.Function):

@@ -36,7 +36,11 @@ def root_of_quadratic(step: Step) -> Pullback:
 
 
 def quotient(step: Step) -> Pullback:
-    """a / b as the product of a and 1 / b, with Rescale for the reciprocal."""
+    """The product rule for a = y·b, solved for Δy = (Δa − ȳ·Δb) / b̄. It stays small if one b is near 0."""
     (a, a0), (b, b0) = step.ends(0), step.ends(1)
-    slopes = [(1 / b + 1 / b0) / 2, -(a + a0) / 2 / b / b0]
-    return scale_by(*(slopes[position] for position in step.varying))
+    mean_y, mean_b = (step.actual.output + step.reference.output) / 2, (b + b0) / 2
+    solved = [1 / mean_b, -mean_y / mean_b]
+    # Where b changes sign b̄ may vanish, so there y is taken as the product of a and 1 / b.
+    as_product = [(1 / b + 1 / b0) / 2, -(a + a0) / 2 / b / b0]
+    same_sign = b.sign() == b0.sign()
+    return scale_by(*(torch.where(same_sign, solved[at], as_product[at]) for at in step.varying))

@@ -46,7 +46,7 @@ def _rms_norm(
     input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None, eps: float | None = None
 ) -> Tensor:
     mean_square = input.square().mean(tuple(range(-len(normalized_shape), 0)), keepdim=True)
-    normalised = input * torch.rsqrt(mean_square + (torch.finfo(input.dtype).eps if eps is None else eps))
+    normalised = input / torch.sqrt(mean_square + (torch.finfo(input.dtype).eps if eps is None else eps))
     return normalised if weight is None else normalised * weight
 
 
@@ -55,6 +55,31 @@ _UNFUSED: dict[Any, Callable[..., Any]] = {
     functional.multi_head_attention_forward: _multi_head_attention,
     functional.rms_norm: _rms_norm,
     torch.rms_norm: _rms_norm,
+}
+
+
+def _copy(destination: Tensor, source: Tensor, non_blocking: bool = False) -> Tensor:
+    return source.to(destination).expand_as(destination).contiguous()
+
+
+def _glu(x: Tensor, dim: int = -1) -> Tensor:
+    value, gate = x.chunk(2, dim)
+    return value * gate.sigmoid()
+
+
+def _with_mean(spread: Callable[..., Tensor]) -> Callable[..., tuple[Tensor, Tensor]]:
+    def both(x: Tensor, dim: Any = None, *, keepdim: bool = False, **options: Any) -> tuple[Tensor, Tensor]:
+        return spread(x, dim, keepdim=keepdim, **options), x.mean(dim, keepdim)
+
+    return both
+
+
+# Operators with no gradient or no rule of their own, written in ones that have both.
+DECOMPOSITIONS: dict[Any, Callable[..., Any]] = {
+    aten.copy.default: _copy,
+    aten.glu.default: _glu,
+    aten.std_mean.correction: _with_mean(torch.std),
+    aten.var_mean.correction: _with_mean(torch.var),
 }
 
 

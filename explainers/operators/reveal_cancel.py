@@ -16,12 +16,23 @@ from torch.fx import GraphModule, Node
 
 from explainers.operators.elementwise import ACTIVATIONS, slope
 from explainers.operators.graphs import argument, aten, family, operators, varying_positions
-from explainers.operators.rules import AVERAGES, BATCH_NORMS, FACTORS, REARRANGEMENTS, uses_batch_statistics
+from explainers.operators.normalisation import group_norm, instance_norm, layer_norm
+from explainers.operators.products import quadratic, quotient
+from explainers.operators.rules import (
+    AVERAGES,
+    BATCH_NORMS,
+    FACTORS,
+    REARRANGEMENTS,
+    rule_for,
+    uses_batch_statistics,
+)
 from explainers.operators.step import Pullback, Step, scale_by
 
 _SUMS = operators("add sub rsub")
 _JOINS = operators("cat stack")
-_WEIGHTED = operators("convolution _convolution mm bmm mv dot addmm baddbmm addmv")
+_CONVOLUTIONS = operators("convolution _convolution")
+_WEIGHTED = _CONVOLUTIONS | operators("mm bmm mv dot addmm baddbmm addmv")
+_UNKNOWN_TO_THE_PAPER = (quadratic, quotient, layer_norm, group_norm, instance_norm)
 
 
 def reveal_cancel(step: Step, gross: Tensor) -> Pullback:
@@ -42,7 +53,7 @@ def _forms_terms(node: Node, varying: set[Node]) -> bool:
 
 
 def _carries_terms(node: Node, varying: set[Node]) -> bool:
-    """Whether this only scales, moves or pools its inputs' terms, and so folds into the layers before it."""
+    """Whether this only scales, moves or adds its inputs' terms, and so folds into the layers before it."""
     kind = family(node)
     if kind is operator.getitem:
         return family(node.all_input_nodes[0]) in BATCH_NORMS
@@ -56,16 +67,27 @@ def _carries_terms(node: Node, varying: set[Node]) -> bool:
 
 
 def revealing_activations(graph: GraphModule, varying: set[Node]) -> set[Node]:
-    """The activations whose input has several terms. For one term the rule is Rescale."""
-    several: set[Node] = set()
-    for node in graph.graph.nodes:
-        if node not in varying:
-            continue
+    """Those of the dense head or, where the head has none, those after the last convolution.
+
+    The rule gives even a dead unit a multiplier near ½, so on a trained network each layer that has it
+    inflates the contributions about tenfold. Used throughout, they cancel beyond what float32 can hold.
+    """
+    in_order = [node for node in graph.graph.nodes if node in varying and node.op == "call_function"]
+    body: set[Node] = set()
+    for node in reversed(in_order):
+        if node in body or family(node) in _CONVOLUTIONS or rule_for(node, varying) in _UNKNOWN_TO_THE_PAPER:
+            body.update(node.all_input_nodes)
+
+    several_terms: set[Node] = set()  # for one term the rule is Rescale
+    for node in in_order:
         adds_two = family(node) in _SUMS and len(varying_positions(node, varying)) == 2
-        inherits = _carries_terms(node, varying) and not several.isdisjoint(node.all_input_nodes)
+        inherits = _carries_terms(node, varying) and not several_terms.isdisjoint(node.all_input_nodes)
         if _forms_terms(node, varying) or adds_two or inherits:
-            several.add(node)
-    return {node for node in varying if family(node) in ACTIVATIONS and node.args[0] in several}
+            several_terms.add(node)
+
+    head = {node for node in varying - body if family(node) in ACTIVATIONS and node.args[0] in several_terms}
+    dense = {node for node in head if _CONVOLUTIONS.isdisjoint(map(family, term_sources({node}, varying)))}
+    return dense or head
 
 
 def term_sources(activations: set[Node], varying: set[Node]) -> set[Node]:
@@ -97,7 +119,7 @@ def gross_change(step: Step, change: Callable[[Node], Tensor], gross: Callable[[
         args = [value.abs() if isinstance(value, Tensor) else value for value in step.actual.args]
         args[step.varying[0]] = change(first).abs()
         if FACTORS[kind] == (1, 2):
-            return target(*args, beta=0, alpha=abs(node.kwargs.get("alpha", 1)))  # type: ignore[arg-type]
+            return target(*args, beta=0, alpha=abs(node.kwargs.get("alpha", 1)))
         return target(*args[:2], None, *args[3:]) if len(args) > 2 else target(*args)
     if kind in BATCH_NORMS:
         weight, variance = (argument(node, name, step.actual.args) for name in ("weight", "running_var"))

@@ -34,7 +34,8 @@ _LINEAR_IN_FIRST = (
     | AVERAGES
     | SPLITS
     | operators(
-        "neg cat stack cumsum as_strided diagonal tril triu unfold im2col col2im index index_select gather "
+        "neg zero cat stack cumsum as_strided diagonal tril triu unfold im2col col2im "
+        "index index_put index_select gather "
         "constant_pad_nd reflection_pad1d reflection_pad2d reflection_pad3d "
         "replication_pad1d replication_pad2d replication_pad3d grid_sampler_2d cudnn_grid_sampler "
         "upsample_nearest1d upsample_nearest2d upsample_nearest3d _upsample_nearest_exact2d "
@@ -46,8 +47,8 @@ _LINEAR_IN_FIRST = (
 # The positions of the arguments in which an operator is jointly linear.
 _LINEAR_IN = {
     **dict.fromkeys(_LINEAR_IN_FIRST, frozenset({0})),
-    **dict.fromkeys(operators("add sub rsub slice_scatter select_scatter"), frozenset({0, 1})),
-    **dict.fromkeys(operators("masked_fill index_put"), frozenset({0, 2})),
+    **dict.fromkeys(operators("add sub rsub fill slice_scatter select_scatter"), frozenset({0, 1})),
+    aten.masked_fill: frozenset({0, 2}),
     aten.where: frozenset({1, 2}),
 }
 

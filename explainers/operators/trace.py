@@ -6,7 +6,6 @@ Modules disappear in the graph, so a reused, in-place or functional activation i
 import copy
 import threading
 from collections.abc import Callable
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,7 +14,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 
 from explainers.errors import WhyscopeError
 from explainers.operators.graphs import aten, family, operator_name, operators, varying_nodes
-from explainers.operators.recording import CHANGES_ITSELF, PlainOperators, ReadOnly
+from explainers.operators.recording import CHANGES_ITSELF, DECOMPOSITIONS, PlainOperators, ReadOnly
 
 # The tracer patches nn.Module while it works, and two at once would undo each other's patches.
 _TRACING = threading.Lock()
@@ -63,13 +62,8 @@ def _runner(module: nn.Module) -> Callable[[Tensor], Tensor]:
     return run
 
 
-def _copy(destination: Tensor, source: Tensor, non_blocking: bool = False) -> Tensor:
-    return source.to(destination).expand_as(destination).contiguous()
-
-
 def _record(function: Callable[[Tensor], Tensor], example: Tensor) -> GraphModule:
-    differentiable: dict[Any, Callable[..., Tensor]] = {aten.copy.default: _copy}
-    return make_fx(lambda x: function(x), differentiable, _error_on_data_dependent_ops=False)(example)
+    return make_fx(lambda x: function(x), DECOMPOSITIONS, _error_on_data_dependent_ops=False)(example)
 
 
 def _is_in_place(node: Node) -> bool:
@@ -97,8 +91,20 @@ def _tidy(graph: GraphModule) -> None:
             raise WhyscopeError(CHANGES_ITSELF)
         if node.target in (aten.view.default, aten._unsafe_view.default):
             node.target = aten.reshape.default  # equal once nothing is in place, and takes any layout
+        if node.target is aten.mul.Tensor:
+            _divide_by_root(node)
     graph.graph.eliminate_dead_code()
     graph.recompile()
+
+
+def _divide_by_root(product: Node) -> None:
+    """Turns a·rsqrt(b) into a / √b, so that a hand-written norm gets the same rule as a built-in one."""
+    for other, factor in (product.args, reversed(product.args)):
+        if isinstance(other, Node) and isinstance(factor, Node) and factor.target is aten.rsqrt.default:
+            with product.graph.inserting_before(product):
+                root = product.graph.call_function(aten.sqrt.default, factor.args)
+            product.target, product.args = aten.div.Tensor, (other, root)
+            return
 
 
 def _compare(graph: GraphModule, run: Callable[[Tensor], Tensor], example: Tensor) -> None:
