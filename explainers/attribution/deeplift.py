@@ -1,0 +1,72 @@
+"""DeepLIFT (Shrikumar, Greenside and Kundaje 2017), applied to the model's operators, not its modules."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import torch
+from torch import Tensor
+from torch.fx import GraphModule
+
+from explainers.declare.estimate import Estimate, completeness
+from explainers.declare.method import Cost, Needs, method
+from explainers.declare.options import Options, baseline_option, option
+from explainers.errors import DoesNotFit, WhyscopeError
+from explainers.features.image import Baseline, describe_baseline
+from explainers.game import Game, require_finite
+from explainers.operators.deeplift import contributions, why_unsupported
+from explainers.operators.trace import trace
+
+Rule = Literal["rescale", "reveal_cancel"]
+
+
+class DeepLiftOptions(Options):
+    baseline: Baseline = baseline_option()
+    rule: Rule = option(
+        "rescale",
+        "RevealCancel weighs opposing inputs of a unit apart, where Rescale lets them cancel. "
+        "Not every model allows it.",
+    )
+
+
+@method(
+    "deeplift",
+    title="DeepLIFT",
+    summary="Traces the change in the score, from a baseline to the picture, back to each pixel.",
+    paper="Shrikumar, Greenside and Kundaje 2017",
+    signed=True,
+    cost=Cost.ONE_PASS,
+    needs=Needs.OPERATORS,
+    recommended=True,
+)
+def deeplift(game: Game, options: DeepLiftOptions) -> Iterator[Estimate]:
+    values, score, base_value = deeplift_values(game, options.baseline, options.rule)
+    yield Estimate(
+        values=values,
+        meaning="Each value is the pixel's share of the change in the logit.",
+        output="logit",
+        baseline=describe_baseline(options.baseline),
+        base_value=base_value,
+        diagnostics=completeness(values, score, base_value),
+    )
+
+
+def traced(game: Game) -> GraphModule:
+    def build() -> GraphModule:
+        try:
+            return trace(game.engine.module, game.features.x[None])
+        except WhyscopeError as error:
+            raise DoesNotFit(str(error)) from error
+
+    return game.engine.prepared("Tracing the model", game.run, build)
+
+
+def deeplift_values(game: Game, baseline: Baseline, rule: Rule) -> tuple[Tensor, float, float]:
+    """The map, the explained logit, and that logit at the baseline."""
+    graph = traced(game)
+    if (reason := why_unsupported(graph, rule)) is not None:
+        raise DoesNotFit(reason)
+    x, reference = game.features.x[None], game.features.reference(baseline)[None]
+    weights = game.target.select(torch.eye(game.engine.classes, device=x.device), "logit")
+    (found,) = game.engine.batches(1, lambda _: contributions(graph, x, reference, weights, rule=rule), game.run)
+    require_finite(found.reference_output, "for the baseline")
+    return game.features.pool(found.values[0]), float(found.output), float(found.reference_output)

@@ -1,0 +1,56 @@
+"""The gradient (Simonyan et al. 2014), and its product with the input (Shrikumar et al. 2016)."""
+
+from collections.abc import Iterator
+
+from explainers.attribution._channels import ChannelOptions
+from explainers.declare.estimate import Estimate
+from explainers.declare.method import Cost, Needs, method
+from explainers.declare.options import Options
+from explainers.features.image import describe_baseline
+from explainers.game import Game
+
+
+@method(
+    "gradient",
+    title="Gradient",
+    summary="How fast the score changes when each pixel changes a little.",
+    paper="Simonyan, Vedaldi and Zisserman 2014",
+    signed=False,
+    cost=Cost.ONE_PASS,
+    needs=Needs.GRADIENTS,
+)
+def gradient(game: Game, options: ChannelOptions) -> Iterator[Estimate]:
+    from captum.attr import Saliency
+
+    image = game.features.x[None].clone().requires_grad_()
+    slopes = Saliency(game.differentiable("logit")).attribute(image, abs=False)[0]
+    yield Estimate(
+        values=options.pool(slopes),
+        meaning="Each value is the slope of the logit at that pixel.",
+        output="logit",
+        signed=options.signed,
+        ends=options.ends,
+    )
+
+
+@method(
+    "input_x_gradient",
+    title="Input × gradient",
+    summary="Each pixel's distance from the mean colour, times the gradient there.",
+    paper="Shrikumar et al. 2016",
+    signed=True,
+    cost=Cost.ONE_PASS,
+    needs=Needs.GRADIENTS,
+)
+def input_x_gradient(game: Game, options: Options) -> Iterator[Estimate]:
+    from captum.attr import InputXGradient
+
+    image = game.features.x[None].clone().requires_grad_()
+    values = InputXGradient(game.differentiable("logit")).attribute(image)[0]
+    yield Estimate(
+        values=game.features.pool(values),
+        meaning="Each value is what the pixel would add to the logit if the model were linear.",
+        output="logit",
+        baseline=describe_baseline("mean"),
+        base_value=game.score(game.features.reference("mean"), "logit"),
+    )

@@ -1,0 +1,105 @@
+"""SHAP (Lundberg and Lee 2017): the change in the score, shared among pixels by Shapley's rule."""
+
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from explainers.attribution._sampled_gradients import sampled_maps
+from explainers.attribution._shap_package import kernel_shap, partition_shap
+from explainers.attribution.deeplift import deeplift_values
+from explainers.declare.estimate import Estimate, completeness
+from explainers.declare.method import Cost, Needs, method
+from explainers.declare.options import Baselines, Options, baseline_option, option, output_option
+from explainers.features.image import Baseline, describe_baseline
+from explainers.game import Game, Output
+
+_BY_REMOVAL = ("algorithm", ("auto", "partition", "kernel"))
+_BY_GRADIENTS = ("algorithm", ("gradient", "deep"))
+
+
+class ShapOptions(Options):
+    algorithm: Literal["auto", "partition", "kernel", "gradient", "deep"] = option(
+        "auto",
+        "Partition (the choice for pictures) halves the regions that matter most. Kernel scores superpixels. "
+        "Gradient and Deep approximate Shapley values pixel by pixel.",
+    )
+    evaluations: int = option(
+        500, "Pictures to score. More give a finer, steadier map.", low=10, high=100_000, only_with=_BY_REMOVAL
+    )
+    superpixels: int = option(
+        30, "About how many regions the picture is cut into.", low=2, high=500, only_with=("algorithm", ("kernel",))
+    )
+    baseline: Baseline = baseline_option(only_with=_BY_REMOVAL)
+    output: Output = output_option("logit", only_with=_BY_REMOVAL)
+    backgrounds: Baselines = option(
+        ("mean", "black", "white", "blur"),
+        "The baselines to average over. Pictures from the model's own data are best.",
+        only_with=_BY_GRADIENTS,
+    )
+    samples: int = option(
+        200, "Random points between a background and the picture.", low=4, high=10_000,
+        only_with=("algorithm", ("gradient",)),
+    )
+
+
+def _needs(options: ShapOptions) -> Needs:
+    return {"gradient": Needs.GRADIENTS, "deep": Needs.OPERATORS}.get(options.algorithm, Needs.SCORES)
+
+
+@method(
+    "shap",
+    title="SHAP",
+    summary="Shares the score among the picture's regions by Shapley's rule.",
+    paper="Lundberg and Lee 2017",
+    signed=True,
+    cost=Cost.HUNDREDS_OF_PASSES,
+    needs=_needs,
+    recommended=True,
+)
+def shap(game: Game, options: ShapOptions) -> Iterator[Estimate]:
+    if options.algorithm == "gradient":
+        return _gradient_shap(game, options)
+    if options.algorithm == "deep":
+        return _deep_shap(game, options)
+    if options.algorithm == "kernel":
+        return kernel_shap(game, options.evaluations, options.superpixels, options.baseline, options.output)
+    return partition_shap(game, options.evaluations, options.baseline, options.output)
+
+
+def _gradient_shap(game: Game, options: ShapOptions) -> Iterator[Estimate]:
+    from captum.attr import GradientShap
+
+    references = torch.stack([game.features.reference(background) for background in options.backgrounds]).cpu()
+    base_value = sum(game.score(reference, "logit") for reference in references) / len(references)
+    score = game.score(game.features.x, "logit")
+
+    def draw(logit: Callable[[Tensor], Tensor], copies: Tensor) -> Tensor:
+        return GradientShap(logit).attribute(copies, references, n_samples=1, stdevs=0.0)
+
+    for values, error in sampled_maps(game, options.samples, draw, lambda drawn: game.features.pool(drawn.mean)):
+        diagnostics = {"algorithm": "gradient", **error, **completeness(values, score, base_value)}
+        yield _by_pixel(values, options.backgrounds, base_value, diagnostics)
+
+
+def _deep_shap(game: Game, options: ShapOptions) -> Iterator[Estimate]:
+    game.run.begin("Comparing with the backgrounds", len(options.backgrounds))
+    total, base_total = torch.zeros_like(game.features.x[0]), 0.0
+    for used, background in enumerate(options.backgrounds, start=1):
+        values, score, base_value = deeplift_values(game, background, "rescale")
+        total, base_total = total + values, base_total + base_value
+        diagnostics = {"algorithm": "deep", **completeness(total / used, score, base_total / used)}
+        yield _by_pixel(total / used, options.backgrounds[:used], base_total / used, diagnostics)
+
+
+def _by_pixel(values: Tensor, backgrounds: Baselines, base_value: float, diagnostics: dict) -> Estimate:
+    several = f"the average of {len(backgrounds)} backgrounds"
+    return Estimate(
+        values=values,
+        meaning="Each value approximates the pixel's Shapley share of the change in the logit.",
+        output="logit",
+        baseline=several if len(backgrounds) > 1 else describe_baseline(backgrounds[0]),
+        base_value=base_value,
+        diagnostics=diagnostics,
+    )

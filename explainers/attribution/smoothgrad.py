@@ -1,0 +1,76 @@
+"""SmoothGrad and its family. With g the gradient at x plus Gaussian noise: mean(g), mean(g²) and var(g)."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from torch import Tensor
+
+from explainers.attribution._channels import ChannelOptions
+from explainers.attribution._sampled_gradients import Moments, sampled_maps
+from explainers.declare.estimate import Estimate
+from explainers.declare.method import Cost, Needs, method
+from explainers.declare.options import Options, option
+from explainers.game import Game
+
+_FAMILY = {"signed": False, "cost": Cost.TENS_OF_PASSES, "needs": Needs.GRADIENTS}
+
+
+class NoiseOptions(Options):
+    samples: int = option(25, "Noisy copies of the picture. More give a steadier map.", low=4, high=10_000)
+    noise: float = option(0.15, "The noise's deviation, as a share of the picture's range.", low=0.001, high=1)
+
+
+class SmoothGradOptions(ChannelOptions, NoiseOptions):
+    pass
+
+
+@method(
+    "smoothgrad",
+    title="SmoothGrad",
+    summary="The gradient, averaged over noisy copies of the picture.",
+    paper="Smilkov et al. 2017",
+    **_FAMILY,
+)
+def smoothgrad(game: Game, options: SmoothGradOptions) -> Iterator[Estimate]:
+    meaning = "Each value is the mean slope of the logit at that pixel, under noise."
+    for estimate in _noisy(game, options, lambda moments: options.pool(moments.mean), meaning):
+        yield replace(estimate, signed=options.signed, ends=options.ends)
+
+
+@method(
+    "smoothgrad_squared",
+    title="SmoothGrad²",
+    summary="The squared gradient, averaged over noisy copies of the picture.",
+    paper="Hooker et al. 2019",
+    **_FAMILY,
+)
+def smoothgrad_squared(game: Game, options: NoiseOptions) -> Iterator[Estimate]:
+    meaning = "Each value is the mean squared slope of the logit at that pixel, under noise."
+    return _noisy(game, options, lambda moments: game.features.pool(moments.mean_square), meaning)
+
+
+@method(
+    "vargrad",
+    title="VarGrad",
+    summary="How much the gradient varies over noisy copies of the picture.",
+    paper="Adebayo et al. 2018",
+    **_FAMILY,
+)
+def vargrad(game: Game, options: NoiseOptions) -> Iterator[Estimate]:
+    meaning = "Each value is the variance of the logit's slope at that pixel, under noise."
+    return _noisy(game, options, lambda moments: game.features.pool(moments.variance), meaning)
+
+
+def _noisy(
+    game: Game, options: NoiseOptions, statistic: Callable[[Moments], Tensor], meaning: str
+) -> Iterator[Estimate]:
+    from captum.attr import NoiseTunnel, Saliency
+
+    x = game.features.x
+    deviation = options.noise * (float(x.max() - x.min()) or 1.0)
+
+    def draw(logit: Callable[[Tensor], Tensor], copies: Tensor) -> Tensor:
+        return NoiseTunnel(Saliency(logit)).attribute(copies, nt_samples=1, stdevs=deviation, abs=False)
+
+    for values, diagnostics in sampled_maps(game, options.samples, draw, statistic):
+        yield Estimate(values=values, meaning=meaning, output="logit", diagnostics=diagnostics)

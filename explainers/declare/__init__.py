@@ -1,0 +1,1 @@
+"""How a method describes itself: its options, its needs and what it yields."""

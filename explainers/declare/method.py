@@ -1,0 +1,93 @@
+"""A method's declaration, and the registry that finds every one."""
+
+import difflib
+import functools
+import importlib
+import pkgutil
+import typing
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from explainers.declare.estimate import Estimate
+from explainers.declare.options import Options
+from explainers.errors import WhyscopeError
+from explainers.game import Game
+
+Compute = Callable[[Game, Any], Iterator[Estimate]]
+
+
+class Needs(IntEnum):
+    """What a method asks of a model, from least to most."""
+
+    NOTHING = 0
+    SCORES = 1
+    GRADIENTS = 2
+    LAYERS = 3
+    OPERATORS = 4
+
+
+class Cost(IntEnum):
+    ONE_PASS = 0
+    TENS_OF_PASSES = 1
+    HUNDREDS_OF_PASSES = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    name: str
+    title: str
+    summary: str
+    paper: str
+    signed: bool
+    cost: Cost
+    needs: Needs | Callable[[Any], Needs]
+    options: type[Options]
+    compute: Compute
+    recommended: bool = False
+    version: int = 1  # raise it when the numbers change, so that stored results are computed again
+
+    def needs_with(self, options: Options) -> Needs:
+        return self.needs if isinstance(self.needs, Needs) else self.needs(options)
+
+    @property
+    def default_needs(self) -> Needs:
+        return self.needs_with(self.options())
+
+    @property
+    def is_control(self) -> bool:
+        return self.needs is Needs.NOTHING
+
+
+_declared: dict[str, Method] = {}
+
+
+def method(name: str, **declaration: Any) -> Callable[[Compute], Compute]:
+    """Register `compute(game, options)`. The annotation of `options` declares them."""
+
+    def register(compute: Compute) -> Compute:
+        options = typing.get_type_hints(compute)["options"]
+        _declared[name] = Method(name=name, options=options, compute=compute, **declaration)
+        return compute
+
+    return register
+
+
+@functools.cache
+def methods() -> dict[str, Method]:
+    """Every method in `explainers.attribution`: the recommended ones first, the controls last."""
+    package = importlib.import_module("explainers.attribution")
+    for module in pkgutil.iter_modules(package.__path__):
+        importlib.import_module(f"{package.__name__}.{module.name}")
+    ordered = sorted(_declared.values(), key=lambda m: (not m.recommended, m.is_control, m.title.lower()))
+    return {declared.name: declared for declared in ordered}
+
+
+def find_method(name: object) -> Method:
+    known = methods()
+    if isinstance(name, str) and name in known:
+        return known[name]
+    close = difflib.get_close_matches(str(name).lower(), known, n=1)
+    hint = f" Did you mean {close[0]}?" if close else ""
+    raise WhyscopeError(f"There is no method {str(name)[:60]!r}.{hint} The methods are: {', '.join(known)}.")

@@ -1,0 +1,136 @@
+"""Typed options. Page controls, CLI flags, validation and the docs all read the same declaration."""
+
+import difflib
+import typing
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from torch import Tensor
+
+from explainers.errors import WhyscopeError
+from explainers.features.image import Baseline
+from explainers.game import Output
+
+Kind = Literal["int", "float", "bool", "choice", "baseline", "baselines", "layer"]
+
+Layer = Annotated[str, "layer"]
+Baselines = tuple[Baseline, ...]
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str
+    kind: Kind
+    default: Any
+    help: str
+    choices: tuple[str, ...] = ()
+    low: float | None = None
+    high: float | None = None
+    only_with: tuple[str, tuple[str, ...]] | None = None
+
+    def applies(self, values: Mapping[str, Any]) -> bool:
+        return self.only_with is None or values[self.only_with[0]] in self.only_with[1]
+
+    @property
+    def accepts(self) -> str:
+        if self.kind in ("int", "float"):
+            return f"{'a whole number' if self.kind == 'int' else 'a number'} from {self.low:g} to {self.high:g}"
+        return {
+            "bool": "true or false",
+            "choice": f"one of {', '.join(self.choices)}",
+            "baseline": f"{', '.join(self.choices)} or a picture",
+            "baselines": f"a list of one or more of {', '.join(self.choices)} or pictures",
+            "layer": "a layer's name, or auto",
+        }[self.kind]
+
+
+def option(
+    default: Any,
+    help: str,
+    *,
+    low: float | None = None,
+    high: float | None = None,
+    only_with: tuple[str, tuple[str, ...]] | None = None,
+) -> Any:
+    """`only_with=("algorithm", ("kernel",))` ties an option to some values of an earlier one."""
+    extra: dict[str, Any] = {"low": low, "high": high, "only_with": only_with}
+    limits: dict[str, Any] = {"ge": low, "le": high}
+    if isinstance(default, tuple):
+        limits = {"min_length": 1}
+    return Field(default, description=help, json_schema_extra=extra, **limits)
+
+
+def baseline_option(**conditions: Any) -> Any:
+    return option("mean", "What stands in for a removed pixel. Values are relative to it.", **conditions)
+
+
+def output_option(default: Output, **conditions: Any) -> Any:
+    return option(
+        default,
+        "The logit is the class's raw score. The probability also depends on every other class.",
+        **conditions,
+    )
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", arbitrary_types_allowed=True, allow_inf_nan=False)
+
+    @classmethod
+    def specs(cls) -> list[Spec]:
+        specs = []
+        for name, field in cls.model_fields.items():
+            extra = typing.cast(dict[str, Any], field.json_schema_extra)
+            kind, choices = _classify(field.annotation, field.metadata)
+            specs.append(Spec(name, kind, field.default, field.description or "", choices, **extra))
+        return specs
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any], method: str) -> Self:
+        specs = {spec.name: spec for spec in cls.specs()}
+        for name, value in given.items():
+            if name not in specs:
+                raise WhyscopeError(_unknown(name, list(specs), method))
+            if isinstance(value, bool) and specs[name].kind != "bool":
+                raise WhyscopeError(_invalid(specs[name], value, method))
+        try:
+            options = cls.model_validate(dict(given))
+        except ValidationError as error:
+            name = str(error.errors()[0]["loc"][0])
+            raise WhyscopeError(_invalid(specs[name], given[name], method)) from None
+        for name in given.keys() - options.in_effect().keys():
+            switch, values = specs[name].only_with or ("", ())
+            raise WhyscopeError(
+                f"The option {name} of {method} has no effect with {switch}={getattr(options, switch)}. "
+                f"Leave it out, or set {switch} to {' or '.join(values)}."
+            )
+        return options
+
+    def in_effect(self) -> dict[str, Any]:
+        values = dict(self)
+        return {spec.name: values[spec.name] for spec in self.specs() if spec.applies(values)}
+
+
+def _classify(annotation: Any, metadata: list[Any]) -> tuple[Kind, tuple[str, ...]]:
+    if annotation in (Baseline, Baselines):
+        fills = typing.get_args(typing.get_args(Baseline)[0])
+        return ("baseline" if annotation == Baseline else "baselines"), fills
+    if typing.get_origin(annotation) is Literal:
+        return "choice", typing.get_args(annotation)
+    if "layer" in metadata:
+        return "layer", ()
+    kinds: dict[Any, Kind] = {int: "int", float: "float", bool: "bool"}
+    return kinds[annotation], ()
+
+
+def _unknown(name: str, known: list[str], method: str) -> str:
+    close = difflib.get_close_matches(name, known, n=1)
+    hint = f" Did you mean {close[0]}?" if close else ""
+    listed = f"Its options are: {', '.join(known)}." if known else "It has no options."
+    return f"The method {method} has no option {name!r}.{hint} {listed}"
+
+
+def _invalid(spec: Spec, value: Any, method: str) -> str:
+    shown = "a picture" if isinstance(value, Tensor) else repr(value)[:60]
+    return f"The option {spec.name} of {method} must be {spec.accepts}, not {shown}."

@@ -1,0 +1,125 @@
+"""One loaded model on one device, and the only way to run it."""
+
+import copy
+import itertools
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from explainers.engine import backends
+from explainers.engine.backends import Backend
+from explainers.engine.devices import full_precision, is_out_of_memory
+from explainers.engine.onnx_runtime import ExportCache
+from explainers.engine.queue import QUEUE
+from explainers.engine.run import Run, Stopped
+from explainers.errors import WhyscopeError
+
+T = TypeVar("T")
+
+# Input values in one batch. A CPU is at full speed with four pictures, and short batches keep the queue lively.
+_CPU_BATCH_VALUES = 4 * 3 * 224 * 224
+_GPU_BATCH_VALUES = 128 * 3 * 224 * 224
+MAX_BATCH = 256
+
+
+class Engine:
+    """Shared among visitors. The module is never changed: hooks go on a `private_copy`."""
+
+    def __init__(
+        self,
+        module: nn.Module,
+        input_shape: tuple[int, int, int],
+        classes: int,
+        device: torch.device,
+        *,
+        max_batch: int = MAX_BATCH,
+        cache: ExportCache | None = None,
+        accelerate: bool = True,
+        layer_prefix: str = "",
+    ) -> None:
+        self.module = module.to(device)
+        self.input_shape = input_shape
+        self.classes = classes
+        self.device = device
+        self.layer_prefix = layer_prefix
+        self._cache = cache
+        self._accelerate = accelerate
+        self._prepared: dict[str, Any] = {}
+        budget = _CPU_BATCH_VALUES if device.type == "cpu" else _GPU_BATCH_VALUES
+        self._batch_size = budget // math.prod(input_shape)
+        self._max_batch = max_batch
+
+    @contextmanager
+    def turn(self, run: Run) -> Iterator[None]:
+        with QUEUE.turn(run), full_precision(self.device):
+            yield
+
+    def prepared(self, what: str, run: Run, build: Callable[[], T]) -> T:
+        """Something made from the model once and then shared, such as its traced graph.
+
+        It is built within a turn, because torch's tracers patch state that all threads see.
+        """
+        if what not in self._prepared:
+            activity, run.activity = run.activity, what
+            with self.turn(run):
+                if what not in self._prepared:
+                    started = time.perf_counter()
+                    self._prepared[what] = build()
+                    run.seconds_waited += time.perf_counter() - started
+            run.activity = activity
+        return self._prepared[what]
+
+    def backend(self, run: Run) -> Backend:
+        """The forward pass for work that needs no gradients."""
+        if not self._accelerate:
+            return backends.eager(self.module)
+        return self.prepared(
+            "Compiling the model",
+            run,
+            lambda: backends.fastest(
+                self.module, backends.probe_images(self.input_shape, self.device), self._cache
+            ),
+        )
+
+    def logits(self, images: Tensor, run: Run) -> Tensor:
+        """The model's own float32 scores, as a prediction reports them."""
+        with torch.no_grad():
+            return self.in_batches(len(images), lambda rows: self.module(images[rows].to(self.device, copy=True)), run)
+
+    def private_copy(self) -> nn.Module:
+        """The same weights in modules of their own, which a method may hook."""
+        weights = itertools.chain(self.module.parameters(), self.module.buffers())
+        return copy.deepcopy(self.module, {id(tensor): tensor for tensor in weights})
+
+    def in_batches(self, count: int, work: Callable[[slice], Tensor], run: Run, passes: int = 1) -> Tensor:
+        return torch.cat(list(self.batches(count, work, run, passes)))
+
+    def batches(self, count: int, work: Callable[[slice], T], run: Run, passes: int = 1) -> Iterator[T]:
+        """Do `work` on bounded slices of `range(count)`, one turn each. Each item costs `passes` pictures."""
+        start = 0
+        while start < count:
+            pictures = min(run.batch_size or self._batch_size, self._max_batch)
+            size = min(max(pictures // passes, 1), count - start)
+            try:
+                with self.turn(run):
+                    result = work(slice(start, start + size))
+            except (WhyscopeError, Stopped):
+                raise
+            except Exception as error:
+                if not is_out_of_memory(error):
+                    raise
+                if size == 1:
+                    raise WhyscopeError(
+                        f"Memory ran out on {self.device}, even with one picture at a time. Close other "
+                        "programs, or choose a smaller model or another device."
+                    ) from None
+                run.batch_size = size // 2 * passes
+                continue
+            start += size
+            run.done += size * passes
+            yield result

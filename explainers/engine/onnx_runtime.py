@@ -1,0 +1,73 @@
+"""Exporting a module to ONNX and running it on the CPU."""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+import torch
+from torch import Tensor, nn
+
+EXPORT_VERSION = 1  # raise it when `export` makes other graphs, so that stored ones are made again
+
+
+class ExportCache(Protocol):
+    """Keeps one model's exported graph between processes."""
+
+    def read(self) -> bytes | None: ...
+
+    def write(self, graph: bytes) -> None: ...
+
+
+def export(module: nn.Module, examples: Tensor) -> bytes:
+    """Goes through `torch.export`, which refuses a branch on pixel values where a trace would freeze it."""
+    with _quiet():
+        batch = {0: torch.export.Dim.DYNAMIC}
+        program = torch.export.export(_Images(module), (examples,), dynamic_shapes=(batch,), strict=False)
+        exported = torch.onnx.export(program, input_names=["images"], dynamo=True, verbose=False)
+    assert exported is not None
+    return bytes(exported.model_proto.SerializeToString())
+
+
+def session(graph: bytes) -> Callable[[Tensor], Tensor]:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.log_severity_level = 4
+    # Threads left spinning after a batch would take the cores from torch, which makes the next one.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    runtime = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+    def forward(images: Tensor) -> Tensor:
+        return torch.from_numpy(runtime.run(None, {"images": images.contiguous().numpy()})[0])
+
+    return forward
+
+
+class _Images(nn.Module):
+    """Gives the exporter one named argument, whatever the signature of the model's own `forward`."""
+
+    def __init__(self, module: nn.Module) -> None:
+        super().__init__()
+        self.module = module
+        self.training = False
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.module(images)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    loggers = [logging.getLogger(name) for name in ("torch.onnx", "torch.export", "onnxscript", "onnx_ir")]
+    levels = [logger.level for logger in loggers]
+    for logger in loggers:
+        logger.setLevel(logging.CRITICAL)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)

@@ -1,0 +1,42 @@
+"""One request's priority, progress and stop signals."""
+
+import math
+import threading
+import time
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+
+class Priority(IntEnum):
+    LIVE = 0
+    VISITOR = 1
+    BACKGROUND = 2
+
+
+class Stopped(Exception):
+    """Raised between batches once a run is cancelled or out of time."""
+
+
+@dataclass
+class Run:
+    """Written by the thread that computes. Any other thread may read it, or cancel."""
+
+    priority: Priority = Priority.VISITOR
+    batch_size: int | None = None
+    deadline: float = math.inf
+    activity: str = "Waiting"
+    done: int = 0
+    expected: int = 0
+    seconds_waited: float = 0.0
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def fraction(self) -> float:
+        return min(self.done / self.expected, 1.0) if self.expected else 0.0
+
+    def begin(self, activity: str, expected: int = 0) -> None:
+        self.activity, self.done, self.expected = activity, 0, expected
+
+    def check(self) -> None:
+        if self.cancelled.is_set() or time.monotonic() > self.deadline:
+            raise Stopped
