@@ -1,0 +1,29 @@
+"""See why a model made its prediction.
+
+    import whyscope as ws
+
+    model = ws.load_model("timm/resnet18.a1_in1k")
+    ws.explain(model, "cat.jpg", "rise").save("cat.whyscope")
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from explainers.errors import WhyscopeError
+from whyscope.version import __version__
+
+if TYPE_CHECKING:
+    from whyscope.api import explain, load_model, load_result, predict
+
+__all__ = ["WhyscopeError", "__version__", "explain", "load_model", "load_result", "predict"]
+
+
+def __getattr__(name: str) -> Any:
+    """torch takes seconds to import, which `whyscope --help` should not wait for."""
+    if name in __all__:
+        return getattr(importlib.import_module("whyscope.api"), name)
+    raise AttributeError(f"module 'whyscope' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -36,10 +36,10 @@ def _attention(
     return unfused(query, key, value, attn_mask, dropout_p, is_causal, **options)[0]
 
 
-def _multi_head_attention(*args: Any, need_weights: bool = True, **options: Any) -> tuple[Tensor, Any]:
+def _multi_head_attention(*args: Any, **options: Any) -> tuple[Tensor, Any]:
     # Asking for the weights is what keeps torch from calling a fused kernel.
-    output, weights = functional.multi_head_attention_forward(*args, need_weights=True, **options)
-    return output, weights if need_weights else None
+    output, weights = functional.multi_head_attention_forward(*args, **options | {"need_weights": True})
+    return output, weights if options.get("need_weights", True) else None
 
 
 def _rms_norm(
@@ -74,8 +74,27 @@ def _with_mean(spread: Callable[..., Tensor]) -> Callable[..., tuple[Tensor, Ten
     return both
 
 
-# Operators with no gradient or no rule of their own, written in ones that have both.
+def _batch_norm(outputs: int) -> Callable[..., Any]:
+    """On the CPU, torch 2.14's own gradient is wrong for one image if a transpose follows, as in LeViT."""
+
+    def affine(x: Tensor, weight: Any, bias: Any, mean: Any, variance: Any, *options: Any) -> Any:
+        *training, _momentum, eps = options
+        if any(training):
+            return NotImplemented
+        scale = (1 if weight is None else weight) / (variance + eps).sqrt()
+        shift = (0 if bias is None else bias) - mean * scale
+        scale, shift = (each.to(x.dtype).reshape(-1, *[1] * (x.ndim - 2)) for each in (scale, shift))
+        return x * scale + shift, *[None] * (outputs - 1)
+
+    return affine
+
+
+# Operators that lack a right gradient or a rule, written in ones that have both.
 DECOMPOSITIONS: dict[Any, Callable[..., Any]] = {
+    aten.native_batch_norm.default: _batch_norm(outputs=3),
+    aten._native_batch_norm_legit_no_training.default: _batch_norm(outputs=3),
+    aten.miopen_batch_norm.default: _batch_norm(outputs=3),
+    aten.cudnn_batch_norm.default: _batch_norm(outputs=4),
     aten.copy.default: _copy,
     aten.glu.default: _glu,
     aten.std_mean.correction: _with_mean(torch.std),

@@ -7,7 +7,6 @@ Only the gross change G = Σ|w·Δx| is carried, since Δ± = (Δ ± G)/2. The g
 autograd sends each term the multiplier of its own sign, and half of each where Δx = 0, as the paper does.
 """
 
-import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -15,16 +14,14 @@ from torch import Tensor
 from torch.fx import GraphModule, Node
 
 from explainers.operators.elementwise import ACTIVATIONS, slope
-from explainers.operators.graphs import argument, aten, family, operators, varying_positions
+from explainers.operators.graphs import aten, family, operators, varying_positions
 from explainers.operators.normalisation import group_norm, instance_norm, layer_norm
 from explainers.operators.products import quadratic, quotient
 from explainers.operators.rules import (
     AVERAGES,
-    BATCH_NORMS,
     FACTORS,
     REARRANGEMENTS,
     rule_for,
-    uses_batch_statistics,
 )
 from explainers.operators.step import Pullback, Step, scale_by
 
@@ -55,10 +52,6 @@ def _forms_terms(node: Node, varying: set[Node]) -> bool:
 def _carries_terms(node: Node, varying: set[Node]) -> bool:
     """Whether this only scales, moves or adds its inputs' terms, and so folds into the layers before it."""
     kind = family(node)
-    if kind is operator.getitem:
-        return family(node.all_input_nodes[0]) in BATCH_NORMS
-    if kind in BATCH_NORMS:
-        return not uses_batch_statistics(node)
     if kind is aten.mul:
         return len(varying_positions(node, varying)) == 1
     if kind is aten.div:
@@ -119,12 +112,8 @@ def gross_change(step: Step, change: Callable[[Node], Tensor], gross: Callable[[
         args = [value.abs() if isinstance(value, Tensor) else value for value in step.actual.args]
         args[step.varying[0]] = change(first).abs()
         if FACTORS[kind] == (1, 2):
-            return target(*args, beta=0, alpha=abs(node.kwargs.get("alpha", 1)))
+            return target(*args, beta=0, alpha=abs(step.argument("alpha")))
         return target(*args[:2], None, *args[3:]) if len(args) > 2 else target(*args)
-    if kind in BATCH_NORMS:
-        weight, variance = (argument(node, name, step.actual.args) for name in ("weight", "running_var"))
-        scale = (variance + step.actual.args[-1]).rsqrt() * (1 if weight is None else weight.abs())
-        return gross(first) * scale.reshape(-1, *[1] * (output.ndim - 2))
     if kind in _SUMS:
         scaled = 0 if kind is aten.rsub else 1
         alpha = abs(step.argument("alpha"))

@@ -23,16 +23,13 @@ REARRANGEMENTS = operators(
     "select slice flip roll repeat pixel_shuffle pixel_unshuffle channel_shuffle"
 )
 AVERAGES = operators("mean sum avg_pool2d avg_pool3d _adaptive_avg_pool2d _adaptive_avg_pool3d")
-BATCH_NORMS = operators(
-    "native_batch_norm _native_batch_norm_legit _native_batch_norm_legit_no_training "
-    "cudnn_batch_norm miopen_batch_norm"
-)
-SPLITS = operators("split split_with_sizes unsafe_split unbind")
+_BATCH_NORMS = operators("native_batch_norm _native_batch_norm_legit cudnn_batch_norm miopen_batch_norm")
+_SPLITS = operators("split split_with_sizes unsafe_split unbind")
 
 _LINEAR_IN_FIRST = (
     REARRANGEMENTS
     | AVERAGES
-    | SPLITS
+    | _SPLITS
     | operators(
         "neg zero cat stack cumsum as_strided diagonal tril triu unfold im2col col2im "
         "index index_put index_select gather "
@@ -72,23 +69,21 @@ _UNARY_RULES: dict[object, Rule] = {
 }
 
 
-def uses_batch_statistics(node: Node) -> bool:
-    return family(node) is not aten._native_batch_norm_legit_no_training and argument(node, "training")
-
-
 def rule_for(node: Node, varying: set[Node]) -> Rule | Plain | str:
     """The rule for a node that depends on the input or, where there is none, the words that name it."""
     kind, name, positions = family(node), operator_name(node), varying_positions(node, varying)
 
     if kind is operator.getitem:
         source = node.all_input_nodes[0]
-        if node.args[1] == 0 or family(source) in SPLITS:
+        if node.args[1] == 0 or family(source) in _SPLITS:
             return Plain.LINEAR
         return f"the indices or statistics that {operator_name(source)} returns"
     if any(isinstance(value, Node) and value in varying for value in node.kwargs.values()):
         return f"{name} with an option that depends on the input"
-    if node.target is aten.view.dtype or not (node.kwargs.get("dtype") or torch.float32).is_floating_point:
-        return f"a cast to {node.kwargs.get('dtype') or node.args[1]}"
+    if node.target is aten.view.dtype:
+        return f"a cast to {node.args[1]}"
+    if isinstance(dtype := node.kwargs.get("dtype"), torch.dtype) and not dtype.is_floating_point:
+        return f"a cast to {dtype}"
     if node.kwargs.get("rounding_mode"):
         return f"{name} with rounding"
 
@@ -110,13 +105,11 @@ def rule_for(node: Node, varying: set[Node]) -> Rule | Plain | str:
             return _UNARY_RULES[kind]
         if kind is aten.linalg_vector_norm and argument(node, "ord") == 2:
             return products.root_of_quadratic
-        if kind in BATCH_NORMS:
-            if not uses_batch_statistics(node):
-                return Plain.LINEAR
+        if kind in _BATCH_NORMS and argument(node, "training"):
             one_sample = node.all_input_nodes[0].meta["val"].shape[0] == 1
             return (
                 normalisation.instance_norm if one_sample else "batch norm with statistics over several rows"
             )
-    elif kind in _LINEAR_IN or kind in _UNARY_RULES or kind in BATCH_NORMS:
+    elif kind in _LINEAR_IN or kind in _UNARY_RULES or kind in _BATCH_NORMS:
         return f"{name} with a condition, index or parameter that depends on the input"
     return name

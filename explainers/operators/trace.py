@@ -4,12 +4,13 @@ Modules disappear in the graph, so a reused, in-place or functional activation i
 """
 
 import copy
+import operator
 import threading
 from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
-from torch.fx import GraphModule, Node
+from torch.fx import GraphModule, Interpreter, Node
 from torch.fx.experimental.proxy_tensor import make_fx
 
 from explainers.errors import WhyscopeError
@@ -29,9 +30,9 @@ def trace(module: nn.Module, example: Tensor) -> GraphModule:
             example = example.detach().clone()
             run = _runner(module)
             graph = _record(run, example)
-            _refuse_unrepeatable(graph)
             if any(map(_is_in_place, graph.graph.nodes)):
-                graph = _record(torch.func.functionalize(graph), example)
+                graph = _record(_functionalised(graph), example)
+            _refuse_unrepeatable(graph)
             _tidy(graph)
             _compare(graph, run, example)
     except WhyscopeError:
@@ -64,6 +65,17 @@ def _runner(module: nn.Module) -> Callable[[Tensor], Tensor]:
 
 def _record(function: Callable[[Tensor], Tensor], example: Tensor) -> GraphModule:
     return make_fx(lambda x: function(x), DECOMPOSITIONS, _error_on_data_dependent_ops=False)(example)
+
+
+def _functionalised(graph: GraphModule) -> Callable[[Tensor], Tensor]:
+    """The weights go in as arguments, or a write to a copy of one would stay in place."""
+    nodes = graph.graph.find_nodes(op="get_attr")
+    weights = [operator.attrgetter(node.target)(graph) for node in nodes]
+
+    def run(x: Tensor, *weights: Tensor) -> Tensor:
+        return Interpreter(graph).run(x, initial_env=dict(zip(nodes, weights, strict=True)))
+
+    return lambda x: torch.func.functionalize(run)(x, *weights)
 
 
 def _is_in_place(node: Node) -> bool:

@@ -70,6 +70,18 @@ def test_large_terms_that_nearly_cancel_keep_their_size(activation, gap):
     assert shares(model, row(1 + gap, 1), row(0, 0)) == pytest.approx([gradient, -gradient], rel=2e-3)
 
 
+def test_batch_norm_followed_by_a_transpose():
+    def transposed(x, norm):
+        return (norm(x).flatten(2).mT.contiguous() * torch.arange(4.0)).sum(-1)
+
+    model = scrambled(Formula(transposed, nn.BatchNorm2d(4)))
+    x, weights = torch.randn(1, 4, 3, 3), torch.randn(9)
+    norm = model.parts[0]
+    scale = torch.arange(4.0) * norm.weight / (norm.running_var + norm.eps).sqrt()
+    expected = x * scale.reshape(4, 1, 1) * weights.reshape(3, 3)
+    torch.testing.assert_close(explain(model, x, 0 * x, weights).values, expected)
+
+
 def test_a_kink_is_seen_at_any_scale():
     assert shares(F.leaky_relu, row(1e-9), row(-3e-9)) == pytest.approx([1.03e-9], rel=1e-5, abs=0)
 

@@ -31,6 +31,13 @@ def overwrite(x):
     return y
 
 
+def edited_weight(x, dense):
+    weight = dense.weight.clone()
+    weight[1].zero_()
+    weight[2] = x[0, 0, 0]
+    return x @ weight
+
+
 def causal_mask(x):
     return torch.ones(4, 4, dtype=torch.bool, device=x.device).tril(-1)  # the first row sees nothing
 
@@ -68,6 +75,7 @@ BLOCKS = {
     "softmax": layer(nn.Softmax, 1),
     "reused in place": block(lambda x, relu: relu(relu(x + 0.5) - 1) + x, lambda: nn.ReLU(inplace=True)),
     "overwritten": block(overwrite),
+    "edited weight": block(edited_weight, lambda: nn.Linear(4, 4)),
     "custom function": block(Swish.apply),
     "gate": block(lambda x, mix: x * mix(x.mean((2, 3), True)).sigmoid(), lambda: nn.Conv2d(4, 4, 1)),
     "glu": block(lambda x: F.glu(torch.cat([x, x.flip(1)], 1), 1)),

@@ -61,9 +61,16 @@ def test_a_model_that_changes_itself_is_refused_and_left_unchanged(action):
     assert (model.weight.tolist(), model.count.item(), model.seen) == ([1, 1], 1, None)
 
 
+def branch_on_a_written_copy(x):
+    copy = torch.zeros(2, 2)
+    copy[0] = x[0, 0, 0]
+    return x if copy.sum() > -100 else -x
+
+
 @pytest.mark.parametrize(
     ("function", "cause"),
     [
+        (branch_on_a_written_copy, "input's values"),
         (lambda x: x if x.sum() > -100 else -x, "input's values"),
         (lambda x: x / x.max().item(), "input's values"),
         (lambda x: x if x.tolist()[0][0][0][0] > -100 else -x, "input's values"),

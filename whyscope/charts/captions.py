@@ -1,0 +1,113 @@
+"""A result in words: what was explained, how to read the colours, and how far to trust the numbers."""
+
+import math
+from dataclasses import dataclass
+
+from explainers.declare.method import methods
+from whyscope.charts.look import Look, Shading
+from whyscope.classes import short_label
+from whyscope.results import Explanation
+
+_ROUGH_SAMPLING = 0.35
+_ROUGH_SUM = 0.05
+_ROUGH_FIT = 0.5
+
+
+@dataclass(frozen=True)
+class Trust:
+    sentence: str
+    doubtful: bool
+
+
+@dataclass(frozen=True)
+class Legend:
+    low_words: str
+    high_words: str
+    low_number: str
+    high_number: str
+    sentence: str
+
+
+def title(result: Explanation) -> str:
+    declared = methods().get(result.method)
+    name = declared.title if declared else result.method
+    variant = result.diagnostics.get("algorithm")
+    return f"{str(variant).capitalize()} {name}" if variant else name
+
+
+def subject(result: Explanation) -> str:
+    return ", not ".join(map(short_label, result.labels))
+
+
+def facts(result: Explanation) -> list[tuple[str, str]]:
+    if result.output is None:
+        return [("Class", "any: the model is not used"), ("Time", _duration(result.seconds))]
+    gap = "gap in " if len(result.labels) == 2 and result.output != "activation" else ""
+    listed = [("Class", subject(result)), ("Output", gap + result.output), ("Baseline", result.baseline or "none")]
+    if (layer := result.diagnostics.get("layer")) is not None:
+        channel = result.diagnostics.get("channel")
+        listed.append(("Layer", str(layer) if channel is None else f"{layer}, channel {channel}"))
+    return [*listed, ("Time", _duration(result.seconds))]
+
+
+def legend(result: Explanation, shading: Shading, look: Look) -> Legend:
+    names = [short_label(label) for label in result.labels]
+    if result.ends is not None:
+        words = result.ends
+    elif result.output is None:
+        words = ("Low", "High")
+    elif not result.signed:
+        words = ("Matters little", "Matters most")
+    else:
+        words = (f"For {names[1]}" if len(names) == 2 else f"Against {names[0]}", f"For {names[0]}")
+    sentences = [result.meaning]
+    if look.smooth:
+        sentences.append("Shown smoothed.")
+    if look.top_share < 1:
+        sentences.append(f"Only the strongest {look.top_share:.0%} of pixels are coloured.")
+    below, above = ("≤ " if result.signed else "", "≥ ") if shading.clipped else ("", "")
+    return Legend(*words, below + number(shading.low), above + number(shading.high), " ".join(sentences))
+
+
+def trust(result: Explanation) -> list[Trust]:
+    found = []
+    if not result.complete:
+        found.append(Trust("Unfinished: this is a rough map.", doubtful=True))
+    if (relative := _figure(result, "relative_sampling_error")) is not None:
+        samples = f"{_figure(result, 'samples') or 0:,.0f} samples"
+        unsettled = result.diagnostics.get("settled") is False and result.complete
+        sentence = f"Sampling error {_percent(relative)} of the map's spread, after {samples}."
+        doubtful = relative > _ROUGH_SAMPLING or unsettled
+        found.append(Trust(sentence + (" More would steady it." if doubtful and result.complete else ""), doubtful))
+    total, change = _figure(result, "total"), _figure(result, "change")
+    if total is not None and change is not None:
+        error = abs(total - change)
+        off = _percent(error / abs(change)) if abs(change) > 1e-4 else number(error)
+        sentence = f"Values add up to {total:+.4g}; the {result.output} moved by {change:+.4g} (error {off})."
+        found.append(Trust(sentence.replace("-", "−"), error > max(_ROUGH_SUM * abs(change), 1e-4)))
+    if (fit := _figure(result, "fit")) is not None:
+        found.append(Trust(f"The linear fit explains {fit:.0%} of the scores' variance.", fit < _ROUGH_FIT))
+    if not found and result.output is not None:
+        found.append(Trust("No sampling error: nothing here is drawn at random.", doubtful=False))
+    return found
+
+
+def number(value: float) -> str:
+    if value and 1e-6 <= abs(value) < 1e-3:
+        return f"{value:.{1 - math.floor(math.log10(abs(value)))}f}".replace("-", "−")
+    return f"{value:.3g}".replace("-", "−")
+
+
+def _figure(result: Explanation, name: str) -> float | None:
+    value = result.diagnostics.get(name)
+    return float(value) if isinstance(value, int | float) and abs(value) < 1e300 else None
+
+
+def _percent(share: float) -> str:
+    if share < 1e-4:
+        return "under 0.01%"
+    return f"{share:.0%}" if share >= 0.095 else f"{100 * share:.2g}%"
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 0.95 else f"{max(seconds * 1000, 1):.0f} ms"

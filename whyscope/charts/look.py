@@ -1,0 +1,87 @@
+"""How a map is coloured. The page, the PNG and the HTML file all draw from here, so they agree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image, ImageColor, ImageEnhance
+from scipy.ndimage import gaussian_filter
+
+from whyscope.results import Explanation
+
+# Dark to light along one path, and blue against orange: both survive every common colour blindness.
+_SEQUENTIAL = ("#10062e", "#4a1079", "#a12f73", "#e9603c", "#fbab1c", "#fcf6a8")
+_DIVERGING = ("#0b3d9e", "#2f86e0", "#f4f4f2", "#f2871e", "#b32d00")
+
+# A few extreme pixels would otherwise leave all the rest without colour.
+_CLIP_PERCENTILE = 99.5
+_SMOOTHING_SHARE_OF_SIDE = 0.015
+
+
+@dataclass(frozen=True)
+class Look:
+    opacity: float = 0.75
+    top_share: float = 1.0
+    smooth: bool = False
+
+
+@dataclass(frozen=True)
+class Shading:
+    """`stops` are (position in 0..1, red, green, blue, alpha), for values from `low` to `high`."""
+
+    values: np.ndarray
+    low: float
+    high: float
+    clipped: bool
+    stops: np.ndarray
+
+    def colours(self, values: np.ndarray) -> np.ndarray:
+        position = (values.astype(float) - self.low) / (self.high - self.low)
+        return np.stack([np.interp(position, self.stops[:, 0], self.stops[:, i]) for i in range(1, 5)], axis=-1)
+
+    def css_stops(self) -> list[tuple[float, str]]:
+        return [(float(at), f"rgba({r:.0f},{g:.0f},{b:.0f},{a:.3f})") for at, r, g, b, a in self.stops]
+
+
+def palette(signed: bool) -> tuple[str, ...]:
+    return _DIVERGING if signed else _SEQUENTIAL
+
+
+def shade(result: Explanation, look: Look) -> Shading:
+    values = result.values
+    if look.smooth:
+        values = gaussian_filter(values, _SMOOTHING_SHARE_OF_SIDE * max(values.shape))
+    size = (np.abs(values) if result.signed else values).astype(float)
+    least = 0.0 if result.signed else float(size.min())
+    high = _top_of_scale(size, least)
+    low = -high if result.signed else least
+    cut = float(np.quantile(size, 1 - look.top_share)) if look.top_share < 1 else least
+
+    edges = (np.array([-cut, cut] if result.signed else [cut]).clip(low, high) - low) / (high - low)
+    nudge = 1e-6
+    at = np.unique(np.concatenate([np.linspace(0, 1, 41), edges, edges - nudge, edges + nudge]).clip(0, 1))
+    level = low + at * (high - low)
+    shown = (np.abs(level) if result.signed else level) >= min(cut, high) - nudge * (high - low) / 2
+    # Near zero a signed map lets the picture through, where a pale wash would only hide it.
+    strength = np.minimum(np.abs(2 * at - 1) * 1.6, 1) if result.signed else np.ones_like(at)
+    alpha = np.minimum(look.opacity * (1.25 if result.signed else 1), 1) * strength * shown
+    anchors = np.array([ImageColor.getrgb(colour) for colour in palette(result.signed)])
+    rgb = [np.interp(at, np.linspace(0, 1, len(anchors)), anchors[:, i]) for i in range(3)]
+    return Shading(values, low, high, bool(size.max() > high), np.column_stack([at, *rgb, alpha]))
+
+
+def backdrop(result: Explanation, look: Look) -> Image.Image:
+    """What the model saw. It fades to grey under the map, so that every colour is the map's own."""
+    picture = as_image(result.picture)
+    faded = min(look.opacity / 0.5, 1.0)
+    grey = ImageEnhance.Color(picture).enhance(1 - faded)
+    return Image.blend(grey, Image.new("RGB", grey.size, "white"), 0.35 * faded) if result.signed else grey
+
+
+def as_image(pixels: np.ndarray) -> Image.Image:
+    return Image.fromarray(np.broadcast_to(pixels, (*pixels.shape[:2], 3)).copy())
+
+
+def _top_of_scale(size: np.ndarray, least: float) -> float:
+    """A sparse map is scaled by the pixels that it has, and a flat one stays at the scale's foot."""
+    above = size[size > least]
+    return float(np.percentile(above, _CLIP_PERCENTILE, method="higher")) if above.size else least + max(abs(least), 1)

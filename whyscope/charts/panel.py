@@ -1,0 +1,29 @@
+"""The legend and captions under a map, as HTML for the page and the report. All text is escaped."""
+
+from html import escape
+from importlib.resources import files
+
+from whyscope.charts import captions
+from whyscope.charts.look import Look, Shading, palette
+from whyscope.results import Explanation
+
+CSS = files("whyscope.charts").joinpath("panel.css").read_text(encoding="utf-8")
+
+
+def panel_html(result: Explanation, shading: Shading, look: Look) -> str:
+    legend = captions.legend(result, shading, look)
+    facts = "".join(f"<dt>{name}</dt><dd>{escape(value)}</dd>" for name, value in captions.facts(result))
+    trust = "".join(
+        f'<li class="{"ws-doubt" if line.doubtful else "ws-sound"}">{escape(line.sentence)}</li>'
+        for line in captions.trust(result)
+    )
+    notes = "".join(f'<li class="ws-note">{escape(note)}</li>' for note in result.notes)
+    return f"""<div class="ws-panel" data-complete="{str(result.complete).lower()}">
+<div class="ws-ends"><b>{escape(legend.low_words)}</b><b>{escape(legend.high_words)}</b></div>
+<div class="ws-scale" style="background: linear-gradient(90deg, {", ".join(palette(result.signed))})"></div>
+<div class="ws-ends ws-quiet"><span>{legend.low_number}</span>{"<span>0</span>" if result.signed else ""}
+<span>{legend.high_number}</span></div>
+<p class="ws-quiet">{escape(legend.sentence)}</p>
+<dl>{facts}</dl>
+<ul>{trust}{notes}</ul>
+</div>"""

@@ -1,0 +1,81 @@
+"""A result as a PNG: the picture, the map, and the words needed to read it."""
+
+import functools
+import io
+from importlib.resources import files
+
+import numpy as np
+from PIL import Image, ImageColor, ImageDraw, ImageFont
+
+from whyscope.charts import captions
+from whyscope.charts.look import Look, Shading, as_image, backdrop, palette, shade
+from whyscope.results import Explanation
+
+_SIDE = 560
+_GAP = 28
+_WIDTH = 2 * _SIDE + 3 * _GAP
+_INK, _QUIET = "#1d2130", "#5c6275"
+
+
+def render_png(result: Explanation, look: Look) -> bytes:
+    shading = shade(result, look)
+    legend = captions.legend(result, shading, look)
+    height, width = result.values.shape
+    size = tuple(max(round(side * _SIDE / max(height, width)), 1) for side in (width, height))
+    sentences = [
+        legend.sentence,
+        "  ·  ".join(f"{name}: {value}" for name, value in captions.facts(result)),
+        *(line.sentence for line in captions.trust(result)),
+        *result.notes,
+    ]
+    lines = [line for sentence in sentences for line in _wrap(sentence[:400], _font(18))][:30]
+
+    top, right = 104, 2 * _GAP + _SIDE
+    scale_top = top + size[1] + 42
+    sheet = Image.new("RGB", (_WIDTH, scale_top + 52 + 27 * len(lines) + _GAP), "white")
+    draw = ImageDraw.Draw(sheet)
+    origin = f"{captions.title(result)} on {result.record.input}, for the model {result.record.model}"
+    draw.text((_GAP, 22), _wrap(f"Why {captions.subject(result)}?"[:200], _font(32))[0], _INK, _font(32))
+    draw.text((_GAP, 66), _wrap(origin[:300], _font(18))[0], _QUIET, _font(18))
+
+    sheet.paste(as_image(result.picture).resize(size, Image.Resampling.BICUBIC), (_GAP, top))
+    sheet.paste(composite(result, shading, look, size), (right, top))
+    draw.text((_GAP, scale_top - 8), "What the model saw", _INK, _font(18), anchor="ld")
+    anchors = np.array([ImageColor.getrgb(colour) for colour in palette(result.signed)], np.uint8)
+    steps = np.linspace(0, len(anchors) - 1, _SIDE)
+    ramp = np.stack([np.interp(steps, np.arange(len(anchors)), channel) for channel in anchors.T], axis=-1)
+    sheet.paste(Image.fromarray(np.tile(ramp.astype(np.uint8), (14, 1, 1))), (right, scale_top))
+    ends = ((right, "l", legend.low_words, legend.low_number), (right + _SIDE, "r", legend.high_words, legend.high_number))
+    for x, side, words, number in ends:
+        draw.text((x, scale_top - 8), _wrap(words[:28], _font(18))[0], _INK, _font(18), anchor=f"{side}d")
+        draw.text((x, scale_top + 18), number, _QUIET, _font(16), anchor=f"{side}a")
+    for row, line in enumerate(lines):
+        draw.text((_GAP, scale_top + 52 + 27 * row), line, _INK, _font(18))
+
+    buffer = io.BytesIO()
+    sheet.save(buffer, "png")
+    return buffer.getvalue()
+
+
+def composite(result: Explanation, shading: Shading, look: Look, size: tuple[int, ...]) -> Image.Image:
+    rgba = (shading.colours(shading.values) * [1, 1, 1, 255]).round().astype(np.uint8)
+    colours = Image.fromarray(rgba).resize(size, Image.Resampling.NEAREST)
+    picture = backdrop(result, look).resize(size, Image.Resampling.BICUBIC)
+    return Image.alpha_composite(picture.convert("RGBA"), colours).convert("RGB")
+
+
+@functools.cache
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    """Captum brings matplotlib, whose DejaVu has the accents and signs that Pillow's own font lacks."""
+    return ImageFont.truetype(str(files("matplotlib") / "mpl-data/fonts/ttf/DejaVuSans.ttf"), size)
+
+
+def _wrap(text: str, font: ImageFont.FreeTypeFont) -> list[str]:
+    lines = [""]
+    for word in text.encode(errors="replace").decode().split():
+        longer = f"{lines[-1]} {word}".strip()
+        if lines[-1] and font.getlength(longer) > _WIDTH - 2 * _GAP:
+            lines.append(word)
+        else:
+            lines[-1] = longer
+    return lines

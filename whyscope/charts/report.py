@@ -1,0 +1,52 @@
+"""A result as one HTML file that works with no network."""
+
+from html import escape
+
+from whyscope.charts import captions
+from whyscope.charts.look import Look, as_image, shade
+from whyscope.charts.overlay import CONFIG, data_uri, overlay
+from whyscope.charts.panel import CSS, panel_html
+from whyscope.reproduce import python_for
+from whyscope.results import Explanation
+
+_PAGE_CSS = """
+:root { color-scheme: light dark; }
+body { max-width: 60rem; margin: 2rem auto; padding: 0 1rem; font-family: system-ui, sans-serif; }
+h1 { margin-bottom: 0; overflow-wrap: anywhere; }
+h2 { margin-top: 2rem; font-size: 1.1rem; }
+main { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(18rem, 100%), 1fr)); gap: 1.5rem; }
+main img { width: 100%; }
+.map { margin-bottom: 0.75rem; }
+.map > div { position: absolute; inset: 0; }
+pre { padding: 1rem; overflow-x: auto; border-radius: 0.5rem; background: rgb(128 128 128 / 12%); }
+"""
+
+
+def render_html(result: Explanation, look: Look) -> bytes:
+    shading = shade(result, look)
+    figure = overlay(result, shading, look).to_html(config=CONFIG, include_plotlyjs=True, full_html=False)
+    height, width = result.values.shape
+    heading = escape(f"Why {captions.subject(result)}?")
+    origin = escape(f"{captions.title(result)} on {result.record.input}, for the model {result.record.model}")
+    return f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{heading} · Whyscope</title>
+<style>{_PAGE_CSS}{CSS}</style>
+</head>
+<body>
+<h1>{heading}</h1>
+<p class="ws-quiet">{origin}</p>
+<main>
+<section><img src="{data_uri(as_image(result.picture))}" alt="The picture as the model saw it">
+<p class="ws-quiet">What the model saw.</p></section>
+<section><div class="map" style="position: relative; aspect-ratio: {width} / {height}">{figure}</div>
+{panel_html(result, shading, look)}</section>
+</main>
+<h2>Reproduce it</h2>
+<pre>{escape(python_for(result))}</pre>
+</body>
+</html>
+""".encode(errors="replace")

@@ -1,0 +1,1 @@
+"""Reads what a user brings and prepares it as the model expects."""

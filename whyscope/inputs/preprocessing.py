@@ -1,0 +1,115 @@
+"""How a picture becomes the tensor that a model reads."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from PIL import Image
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Interpolation = Literal["bilinear", "bicubic", "nearest"]
+# transformers resizes tensors and rounds a crop's corner down; torchvision and timm resize with
+# Pillow and round to the nearest. A crop that is one pixel off visibly moves the scores.
+ResizeLike = Literal["torchvision", "transformers"]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    pixels: np.ndarray  # (H, W, C) uint8: what the model sees, before normalising
+    tensor: Tensor  # (C, H, W) float32
+    crop: tuple[int, int, int, int]  # left, top, right, bottom in the original picture
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    input_size: tuple[int, int]  # height, width
+    mean: tuple[float, ...]
+    std: tuple[float, ...]
+    crop_fraction: float | None = None  # None squeezes the whole picture into `input_size`
+    interpolation: Interpolation = "bilinear"
+    resize_like: ResizeLike = "torchvision"
+
+    @property
+    def channels(self) -> int:
+        return len(self.mean)
+
+    def prepare(self, image: Image.Image) -> Prepared:
+        mode = "L" if self.channels == 1 else "RGB"
+        height, width = self.input_size
+        full_height, full_width = self._resized_size(image.height, image.width)
+        resized = self._resize(image if image.mode == mode else image.convert(mode), full_height, full_width)
+
+        to_pixel = math.floor if self.resize_like == "transformers" else round
+        top, left = to_pixel((full_height - height) / 2), to_pixel((full_width - width) / 2)
+        pixels = resized[top : top + height, left : left + width].copy()
+        crop_left, crop_right = _original_span(left, width, image.width / full_width)
+        crop_top, crop_bottom = _original_span(top, height, image.height / full_height)
+        return Prepared(pixels, self.normalise(pixels), (crop_left, crop_top, crop_right, crop_bottom))
+
+    def normalise(self, pixels: np.ndarray) -> Tensor:
+        """(H, W, C) uint8 to (C, H, W) float32."""
+        import torch
+
+        scaled = pixels.astype(np.float32) / np.float32(255)
+        normalised = (scaled - np.array(self.mean, np.float32)) / np.array(self.std, np.float32)
+        return torch.from_numpy(np.ascontiguousarray(normalised.transpose(2, 0, 1)))
+
+    def describe(self) -> str:
+        height, width = self.input_size
+        if self.crop_fraction is None:
+            geometry = f"resized to {width} × {height} ({self.interpolation}) without cropping"
+        else:
+            least_height, least_width = self._size_to_cover(self.crop_fraction)
+            goal = (
+                f"a shorter side of {least_height}"
+                if height == width
+                else f"cover {least_width} × {least_height}"
+            )
+            geometry = f"resized to {goal} ({self.interpolation}), cropped to the central {width} × {height}"
+        grey = "turned grey, " if self.channels == 1 else ""
+        return (
+            f"The picture is {grey}{geometry}, scaled from 0 to 1, and normalised with "
+            f"mean {listed(self.mean)} and deviation {listed(self.std)}."
+        )
+
+    def _size_to_cover(self, crop_fraction: float) -> tuple[int, int]:
+        height, width = self.input_size
+        return math.floor(height / crop_fraction), math.floor(width / crop_fraction)
+
+    def _resized_size(self, height: int, width: int) -> tuple[int, int]:
+        if self.crop_fraction is None:
+            return self.input_size
+        least_height, least_width = self._size_to_cover(self.crop_fraction)
+        if least_height * width >= least_width * height:
+            return least_height, least_height * width // height
+        return least_width * height // width, least_width
+
+    def _resize(self, image: Image.Image, height: int, width: int) -> np.ndarray:
+        if self.resize_like == "torchvision":
+            resized = image.resize((width, height), Image.Resampling[self.interpolation.upper()])
+            return np.asarray(resized).reshape(height, width, self.channels)
+
+        from torchvision.transforms.v2 import InterpolationMode, functional
+
+        mode = InterpolationMode("nearest-exact" if self.interpolation == "nearest" else self.interpolation)
+        tensor = functional.resize(functional.pil_to_tensor(image), [height, width], mode, antialias=True)
+        return tensor.permute(1, 2, 0).numpy()
+
+
+def listed(values: tuple[float, ...]) -> str:
+    """One number a channel for a sentence, or a single one where all are equal."""
+    if len(set(values)) == 1:
+        return f"{values[0]:g}"
+    return "(" + ", ".join(f"{value:g}" for value in values) + ")"
+
+
+def _original_span(start: int, length: int, scale: float) -> tuple[int, int]:
+    first, last = round(start * scale), round((start + length) * scale)
+    if first == last:  # the crop lies inside one pixel of a tiny picture
+        return math.floor(start * scale), math.floor(start * scale) + 1
+    return first, last

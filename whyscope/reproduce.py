@@ -1,0 +1,43 @@
+"""The Python that computes a result again."""
+
+import keyword
+from typing import Any
+
+from explainers.declare.method import methods
+from whyscope.inputs.samples import SAMPLES
+from whyscope.results import Explanation
+
+
+def python_for(result: Explanation) -> str:
+    """A result may come from a stranger's file, so every value in it goes through `repr`."""
+    record = result.record
+    sample = SAMPLES.get(record.input_sample or "")
+    declared = methods().get(record.method)
+    defaults = {spec.name: spec.default for spec in declared.options.specs()} if declared else {}
+    options = {name: _as_given(value) for name, value in record.options.items()}
+    changed = {name: value for name, value in options.items() if name not in defaults or value != defaults[name]}
+
+    imports = ["import whyscope as ws", *(["from PIL import Image", "from skimage import data"] if sample else [])]
+    source = "net" if record.model_source is None else repr(record.model_source)
+    arguments = {"target": record.target, "seed": record.seed, **changed}
+    return "\n".join(
+        [
+            *imports,
+            "",
+            *(["# net is your torch module"] if record.model_source is None else []),
+            f"model = ws.load_model({source}{_keywords(record.model_keywords)})",
+            f"picture = {sample.python if sample else repr(record.input)}",
+            f"result = ws.explain(model, picture, {record.method!r}{_keywords(arguments)})",
+        ]
+    )
+
+
+def _as_given(value: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(map(_as_given, value))
+    return value.get("picture") if isinstance(value, dict) else value
+
+
+def _keywords(values: dict[str, Any]) -> str:
+    usable = {name: value for name, value in values.items() if name.isidentifier() and not keyword.iskeyword(name)}
+    return "".join(f", {name}={value!r}" for name, value in usable.items())

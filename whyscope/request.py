@@ -1,0 +1,194 @@
+"""One checked request for an explanation. The page, the commands and the API all run through here."""
+
+import functools
+import hashlib
+import numbers
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from explainers.declare.estimate import Estimate
+from explainers.declare.method import Method, Needs, find_method, methods
+from explainers.declare.options import Options
+from explainers.engine import backends
+from explainers.engine.backends import Backend
+from explainers.engine.run import Run, Stopped
+from explainers.errors import DoesNotFit, WhyscopeError
+from explainers.features.image import ImageFeatures
+from explainers.game import Game, Target, require_finite
+from whyscope.classes import resolve_target
+from whyscope.inputs.images import Photo
+from whyscope.model import Model
+from whyscope.results import Explanation, Prediction, Record, digest_of
+from whyscope.version import __version__
+
+MAX_SEED = 2**32 - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    model: Model
+    prediction: Prediction
+    method: Method
+    options: Options
+    target: Target
+    seed: int
+    notes: tuple[str, ...]
+    facts: dict[str, Any]  # the record, less what is known only once the model is compiled
+
+    @classmethod
+    def build(
+        cls,
+        model: Model,
+        photo: Photo,
+        method: str,
+        target: Any,
+        seed: Any,
+        options: Mapping[str, Any],
+        *,
+        sample: str | None = None,
+        prediction: Prediction | None = None,
+    ) -> Self:
+        """A picture among the options comes as a `Photo`: nothing here opens a path."""
+        declared = find_method(method)
+        if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or not 0 <= int(seed) <= MAX_SEED:
+            raise WhyscopeError(f"The seed must be a whole number from 0 to {MAX_SEED}, not {seed!r}.")
+        pictures = _PictureOptions(model)
+        parsed = declared.options.parse({k: pictures.to_tensors(v) for k, v in options.items()}, declared.name)
+        prediction = prediction or model.predict(photo)
+        chosen = resolve_target(target, model.labels, int(prediction.logits.argmax()))
+        facts = {
+            "model": model.name,
+            "model_source": model.source,
+            "model_keywords": {k: list(v) if isinstance(v, tuple) else v for k, v in model.keywords.items()},
+            "model_digest": model.network.digest,
+            "input": photo.name,
+            "input_sample": sample,
+            "input_digest": _pixels_digest(prediction.seen.pixels),
+            "crop": prediction.seen.crop,
+            "target": chosen.index if chosen.versus is None else (chosen.index, chosen.versus),
+            "method": declared.name,
+            "method_version": declared.version,
+            "options": {name: pictures.to_json(value) for name, value in parsed.in_effect().items()},
+            "seed": int(seed),
+            "device": model.engine.device.type,
+            "versions": _versions(),
+        }
+        return cls(model, prediction, declared, parsed, chosen, int(seed), model.notes + photo.notes, facts)
+
+    @property
+    def identity(self) -> str:
+        """Equal for requests that ask the same, and known at once."""
+        return digest_of(self.facts)
+
+    def record(self, run: Run) -> Record:
+        backend = self._backend(run)
+        return Record(**self.facts, backend=backend.name, precision=backend.precision)
+
+    def stream(self, run: Run) -> Iterator[Explanation]:
+        """Better and better results. Only the last is `complete`; `Stopped` ends the stream before it."""
+        with torch.inference_mode(False):
+            record, fallback = self.record(run), self._backend(run).note
+        started, latest = time.perf_counter() - run.seconds_waited, None
+        estimates = self._estimates(run)
+        while (estimate := self._advance(estimates)) is not None:
+            seconds = time.perf_counter() - run.seconds_waited - started
+            yield (latest := self._explanation(estimate, record, seconds, fallback))
+        assert latest is not None, f"{self.method.name} yielded no estimate"
+        yield latest.model_copy(update={"complete": True})
+
+    def _backend(self, run: Run) -> Backend:
+        if self.method.needs_with(self.options) is Needs.SCORES:
+            return self.model.engine.backend(run)
+        return backends.eager(self.model.engine.module)
+
+    def _estimates(self, run: Run) -> Iterator[Estimate]:
+        engine, preprocessing = self.model.engine, self.model.network.preprocessing
+        x = self.prediction.seen.tensor.to(engine.device, copy=True)
+        features = ImageFeatures(x, preprocessing.mean, preprocessing.std)
+        run.begin("Computing")
+        yield from self.method.compute(Game(engine, features, self.target, run, self.seed), self.options)
+
+    def _advance(self, estimates: Iterator[Estimate]) -> Estimate | None:
+        try:
+            # The caller may be inside `no_grad` or `inference_mode`.
+            with torch.inference_mode(False), torch.enable_grad():
+                return next(estimates, None)
+        except DoesNotFit as error:
+            reason = str(error).rstrip(".")
+            raise WhyscopeError(
+                f"{self.method.title} does not fit {self.model.name}: {reason[0].lower()}{reason[1:]}. "
+                f"{_methods_for_any_model()}"
+            ) from None
+        except (WhyscopeError, Stopped):
+            raise
+        except Exception as error:  # the model's own code may raise anything
+            cause = str(error).strip().partition("\n")[0][:300].rstrip(".")
+            remedy = _methods_for_any_model() if self.method.needs_with(self.options) > Needs.SCORES else ""
+            raise WhyscopeError(
+                f"{self.method.title} failed on {self.model.name} ({type(error).__name__}: {cause}). {remedy}".strip()
+            ) from error
+
+    def _explanation(self, estimate: Estimate, record: Record, seconds: float, fallback: str) -> Explanation:
+        values = require_finite(estimate.values.detach().cpu().float(), "in the map").numpy().copy()
+        flat = "The map is flat: the method found nothing to tell apart." if np.ptp(values) == 0 else ""
+        indices = record.target if isinstance(record.target, tuple) else (record.target,)
+        return Explanation(
+            values=values,
+            picture=self.prediction.seen.pixels,
+            labels=tuple(self.model.labels[index] for index in indices),  # type: ignore[arg-type]
+            output=estimate.output,
+            baseline=estimate.baseline,
+            base_value=estimate.base_value,
+            signed=self.method.signed if estimate.signed is None else estimate.signed,
+            meaning=estimate.meaning,
+            ends=estimate.ends,
+            diagnostics=estimate.diagnostics,
+            notes=tuple(filter(None, (flat, estimate.caveat, fallback, *self.notes))),
+            seconds=seconds,
+            complete=False,
+            record=record,
+        )
+
+
+class _PictureOptions:
+    """Turns photos among the options into tensors, and those into what a record can hold."""
+
+    def __init__(self, model: Model) -> None:
+        self._preprocessing = model.network.preprocessing
+        self._described: dict[int, dict[str, str]] = {}
+
+    def to_tensors(self, value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return tuple(map(self.to_tensors, value))
+        if isinstance(value, torch.Tensor):
+            raise WhyscopeError("Give a baseline as a path or a PIL image, not a tensor: it is prepared like the input.")
+        if not isinstance(value, Photo):
+            return value.item() if isinstance(value, np.generic) else value
+        prepared = self._preprocessing.prepare(value.image)
+        self._described[id(prepared.tensor)] = {"picture": value.name, "digest": _pixels_digest(prepared.pixels)}
+        return prepared.tensor
+
+    def to_json(self, value: Any) -> Any:
+        if isinstance(value, tuple):
+            return list(map(self.to_json, value))
+        return self._described[id(value)] if isinstance(value, torch.Tensor) else value
+
+
+def _pixels_digest(pixels: np.ndarray) -> str:
+    return hashlib.sha256(repr(pixels.shape).encode() + pixels.tobytes()).hexdigest()
+
+
+@functools.cache
+def _versions() -> dict[str, str]:
+    return {"whyscope": __version__, **{name: version(name) for name in ("torch", "captum", "shap")}}
+
+
+def _methods_for_any_model() -> str:
+    names = [name for name, method in methods().items() if method.default_needs is Needs.SCORES]
+    return f"These methods need only its scores: {', '.join(names)}."

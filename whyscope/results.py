@@ -1,0 +1,108 @@
+"""What `predict` and `explain` return."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from whyscope.inputs.preprocessing import Prepared
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prediction:
+    scores: np.ndarray  # probabilities, by class index
+    logits: np.ndarray
+    labels: tuple[str, ...]
+    seen: Prepared
+
+    def top(self, count: int = 5) -> list[tuple[int, str, float]]:
+        """(index, label, probability), most likely first."""
+        order = np.argsort(-self.logits, kind="stable")[:count]
+        return [(int(index), self.labels[index], float(self.scores[index])) for index in order]
+
+    def __repr__(self) -> str:
+        return f"<Prediction {'; '.join(f'{label} {score:.1%}' for _, label, score in self.top(3))}>"
+
+
+class Record(BaseModel):
+    """Everything that decides a result's numbers, and so everything needed to get them again."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    model: str
+    model_source: str | None
+    model_keywords: dict[str, JsonValue]
+    model_digest: str
+    input: str
+    input_sample: str | None
+    input_digest: str
+    crop: tuple[int, int, int, int]
+    target: int | tuple[int, int]
+    method: str
+    method_version: int
+    options: dict[str, JsonValue]
+    seed: int
+    device: str
+    backend: str
+    precision: str
+    versions: dict[str, str]
+
+    @property
+    def key(self) -> str:
+        return digest_of(self.model_dump(mode="json"))
+
+
+class Explanation(BaseModel):
+    model_config = ConfigDict(frozen=True, arbitrary_types_allowed=True, allow_inf_nan=False)
+
+    values: np.ndarray  # (H, W) float32, at the model's input size
+    picture: np.ndarray  # (H, W, C) uint8: what the model saw
+    features: tuple[str, ...] | None = None  # pixels have no names
+    labels: tuple[str] | tuple[str, str]  # of the class, and of the one that it is set against
+    output: str | None
+    baseline: str | None
+    base_value: float | None
+    signed: bool
+    meaning: str
+    ends: tuple[str, str] | None
+    diagnostics: dict[str, JsonValue]
+    notes: tuple[str, ...]
+    seconds: float
+    complete: bool
+    record: Record
+
+    @property
+    def method(self) -> str:
+        return self.record.method
+
+    @property
+    def target(self) -> int | tuple[int, int]:
+        return self.record.target
+
+    @property
+    def crop(self) -> tuple[int, int, int, int]:
+        """Left, top, right and bottom of what the model saw, in the upright original's pixels."""
+        return self.record.crop
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a `.whyscope` file; or, by the path's ending, a `.png`, an `.html` page or the `.npy` values."""
+        from whyscope.formats import save
+
+        save(self, Path(path))
+
+    __eq__, __hash__ = object.__eq__, object.__hash__  # arrays have no single truth value
+
+    def __repr__(self) -> str:
+        state = "" if self.complete else ", unfinished"
+        return f"<Explanation by {self.method} of {' against '.join(map(repr, self.labels))}{state}>"
+
+    __str__ = __repr__
+
+
+def digest_of(data: Any) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,71 @@
+"""The SQLite index of uploads and results. Their contents are files beside it."""
+
+import functools
+import secrets
+import threading
+from datetime import UTC, datetime
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from filelock import FileLock
+from sqlalchemy import URL, DateTime, Engine, Index, String, create_engine
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
+
+from explainers.errors import WhyscopeError
+from whyscope.paths import data_folder
+
+EVERYONE = "everyone"  # owns the results on the bundled samples
+
+_MIGRATING = threading.Lock()  # Alembic keeps its context in globals
+
+
+def new_id() -> str:
+    return secrets.token_hex(16)
+
+
+class Table(DeclarativeBase):
+    id: Mapped[str] = mapped_column(String(32), primary_key=True)
+    owner: Mapped[str] = mapped_column(String(255))
+    created: Mapped[datetime] = mapped_column(DateTime(timezone=True), default=lambda: datetime.now(UTC))
+
+
+class UploadRow(Table):
+    __tablename__ = "uploads"
+
+    name: Mapped[str] = mapped_column(String(255))
+
+
+class ResultRow(Table):
+    __tablename__ = "results"
+    __table_args__ = (Index("results_by_key", "key", "owner"),)
+
+    key: Mapped[str] = mapped_column(String(64))
+
+
+def session() -> Session:
+    with _MIGRATING:
+        engine = _open(data_folder() / "whyscope.db")
+    return Session(engine, expire_on_commit=False)
+
+
+@functools.cache
+def _open(path: Path) -> Engine:
+    engine = create_engine(URL.create("sqlite", database=str(path)), connect_args={"timeout": 30})
+    config = Config()
+    config.set_main_option("script_location", "whyscope.store:migrations")
+    try:
+        with FileLock(path.with_suffix(".lock")), engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN")  # else SQLite's driver commits each schema change alone
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+    except CommandError as error:
+        raise WhyscopeError(f"{path} was written by a newer Whyscope. Upgrade Whyscope.") from error
+    except (DBAPIError, OSError) as error:
+        raise WhyscopeError(
+            f"Cannot open the database {path}: {getattr(error, 'orig', error)}. "
+            "Check the disk, or set WHYSCOPE_HOME to another folder."
+        ) from error
+    return engine

@@ -1,0 +1,26 @@
+"""Writing a file so that a reader sees all of it or none."""
+
+import os
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+from explainers.errors import WhyscopeError
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    draft = path.parent / f".{secrets.token_hex(8)}.draft"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise WhyscopeError(
+            f"Cannot write {path}: {error.strerror}. Check the path, its permissions and the free space."
+        ) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

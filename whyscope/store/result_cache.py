@@ -1,0 +1,42 @@
+"""Finished results, found again by their whole record."""
+
+from pathlib import Path
+
+from sqlalchemy import select
+
+from explainers.errors import WhyscopeError
+from whyscope.paths import data_folder
+from whyscope.results import Explanation, Record
+from whyscope.store import result_file
+from whyscope.store.database import ResultRow, new_id, session
+from whyscope.store.files import write_whole
+
+# About 300 MB. An older result is computed again from its link, to the same values.
+MAX_RESULTS = 1000
+
+
+def find_result(owner: str, record: Record) -> Explanation | None:
+    with session() as database, database.begin():
+        for row in database.scalars(select(ResultRow).filter_by(key=record.key, owner=owner)).all():
+            try:
+                return result_file.read(_path(row))
+            except WhyscopeError:  # deleted or damaged: it is computed again
+                database.delete(row)
+    return None
+
+
+def keep_result(owner: str, result: Explanation) -> None:
+    """Keeps neither a partial result, nor one of a live module, whose code no digest covers."""
+    if not result.complete or result.record.model_source is None:
+        return
+    row = ResultRow(id=new_id(), owner=owner, key=result.record.key)
+    write_whole(_path(row), result_file.encode(result))
+    with session() as database, database.begin():
+        database.add(row)
+        for old in database.scalars(select(ResultRow).order_by(ResultRow.created.desc()).offset(MAX_RESULTS)).all():
+            _path(old).unlink(missing_ok=True)
+            database.delete(old)
+
+
+def _path(row: ResultRow) -> Path:
+    return data_folder("results") / f"{row.id}.whyscope"
