@@ -93,7 +93,9 @@ class Game:
             with pause():
                 parts = list(self.engine.batches(len(images), lambda rows: one_batch(images[rows]), self.run))
             scores, gradients = (torch.cat(part).to(images.device) for part in zip(*parts, strict=True))
-            return require_finite(scores, "for a changed picture"), require_finite(gradients, "in its gradient")
+            return require_finite(scores, "for a changed picture"), require_finite(
+                gradients, "in its gradient"
+            )
 
         return lambda images: _KnownGradient.apply(images, with_gradients)
 

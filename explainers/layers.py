@@ -132,8 +132,11 @@ def _read_shape(
     """A grid has the picture's proportions. Tokens must also match a grid that came before, or its half."""
 
     def proportioned(height: int, width: int) -> bool:
-        fits = 1 < height * width and height <= picture[0] and width <= picture[1]
-        return fits and abs(height * picture[1] - width * picture[0]) < max(picture) * (picture[0] != picture[1]) + 1
+        fits = height * width > 1 and height <= picture[0] and width <= picture[1]
+        return (
+            fits
+            and abs(height * picture[1] - width * picture[0]) < max(picture) * (picture[0] != picture[1]) + 1
+        )
 
     if len(shape) == 4:
         if proportioned(shape[2], shape[3]):
@@ -141,7 +144,9 @@ def _read_shape(
         if proportioned(shape[1], shape[2]):
             return "channels_last", shape[3], (shape[1], shape[2])
     if len(shape) == 3:
-        for height, width in sorted(grids | {(math.ceil(h / 2), math.ceil(w / 2)) for h, w in grids}, reverse=True):
+        for height, width in sorted(
+            grids | {(math.ceil(h / 2), math.ceil(w / 2)) for h, w in grids}, reverse=True
+        ):
             if height * width > 1 and 0 <= shape[1] - height * width <= _MOST_LEADING_TOKENS:
                 return "tokens", shape[2], (height, width)
     return None

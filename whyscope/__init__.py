@@ -1,9 +1,9 @@
 """See why a model made its prediction.
 
-    import whyscope as ws
+import whyscope as ws
 
-    model = ws.load_model("timm/resnet18.a1_in1k")
-    ws.explain(model, "cat.jpg", "rise").save("cat.whyscope")
+model = ws.load_model("timm/resnet18.a1_in1k")
+ws.explain(model, "cat.jpg", "rise").save("cat.whyscope")
 """
 
 import importlib

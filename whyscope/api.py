@@ -25,7 +25,11 @@ PictureLike = str | os.PathLike[str] | Image.Image
 
 
 def load_model(
-    source: str | os.PathLike[str] | nn.Module, *, device: str | None = None, backend: str = "auto", **card: Any
+    source: str | os.PathLike[str] | nn.Module,
+    *,
+    device: str | None = None,
+    backend: str = "auto",
+    **card: Any,
 ) -> Model:
     """Load a catalogue name, a model card or a live module, which is copied and never changed.
 
@@ -57,7 +61,9 @@ def explain(
     top class. After `time_limit` seconds the latest rough map is returned, with `complete` False.
     `batch_size` changes speed and memory, never the values.
     """
-    request = Request.build(_loaded(model), read_photo(x), method, target, seed, read_pictures(method, options))
+    request = Request.build(
+        _loaded(model), read_photo(x), method, target, seed, read_pictures(method, options)
+    )
     return finish(request, limited_run(batch_size, time_limit), time_limit)
 
 

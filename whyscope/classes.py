@@ -39,7 +39,9 @@ def class_index(name: Any, labels: Sequence[str]) -> int:
     if isinstance(name, bool) or not isinstance(name, numbers.Integral):
         raise WhyscopeError(f"A class is named by its index or its label, not by {repr(name)[:60]}.")
     if not 0 <= int(name) < len(labels):
-        raise WhyscopeError(f"There is no class {name}: this model's classes run from 0 to {len(labels) - 1}.")
+        raise WhyscopeError(
+            f"There is no class {name}: this model's classes run from 0 to {len(labels) - 1}."
+        )
     return int(name)
 
 
@@ -58,7 +60,9 @@ def _by_label(name: str, labels: Sequence[str]) -> int:
     known = {synonym: index for index, names in enumerate(synonyms) for synonym in names}
     containing = [synonym for synonym in known if wanted and wanted in synonym.split()]
     close = dict.fromkeys(known[synonym] for synonym in containing + difflib.get_close_matches(wanted, known))
-    offered = ", ".join(f"{short_label(labels[index])!r} ({index})" for index in list(close or range(len(labels)))[:5])
+    offered = ", ".join(
+        f"{short_label(labels[index])!r} ({index})" for index in list(close or range(len(labels)))[:5]
+    )
     raise WhyscopeError(
         f"The model has no class {name[:60]!r}. Give a label or an index from 0 to {len(labels) - 1}, "
         f"such as {offered}."

@@ -81,7 +81,9 @@ class Model:
     def predict(self, photo: Photo) -> Prediction:
         with torch.inference_mode(False):
             prepared = self.network.preprocessing.prepare(photo.image)
-            logits = require_finite(self.engine.logits(prepared.tensor[None], Run()), "for this picture")[0].cpu()
+            logits = require_finite(self.engine.logits(prepared.tensor[None], Run()), "for this picture")[
+                0
+            ].cpu()
         return Prediction(logits.softmax(0).numpy(), logits.numpy(), self.labels, prepared)
 
     def __repr__(self) -> str:

@@ -15,9 +15,14 @@ def python_for(result: Explanation) -> str:
     declared = methods().get(record.method)
     defaults = {spec.name: spec.default for spec in declared.options.specs()} if declared else {}
     options = {name: _as_given(value) for name, value in record.options.items()}
-    changed = {name: value for name, value in options.items() if name not in defaults or value != defaults[name]}
+    changed = {
+        name: value for name, value in options.items() if name not in defaults or value != defaults[name]
+    }
 
-    imports = ["import whyscope as ws", *(["from PIL import Image", "from skimage import data"] if sample else [])]
+    imports = [
+        "import whyscope as ws",
+        *(["from PIL import Image", "from skimage import data"] if sample else []),
+    ]
     source = "net" if record.model_source is None else repr(record.model_source)
     arguments = {"target": record.target, "seed": record.seed, **changed}
     return "\n".join(
@@ -39,5 +44,7 @@ def _as_given(value: Any) -> Any:
 
 
 def _keywords(values: dict[str, Any]) -> str:
-    usable = {name: value for name, value in values.items() if name.isidentifier() and not keyword.iskeyword(name)}
+    usable = {
+        name: value for name, value in values.items() if name.isidentifier() and not keyword.iskeyword(name)
+    }
     return "".join(f", {name}={value!r}" for name, value in usable.items())

@@ -59,7 +59,9 @@ class Request:
         if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or not 0 <= int(seed) <= MAX_SEED:
             raise WhyscopeError(f"The seed must be a whole number from 0 to {MAX_SEED}, not {seed!r}.")
         pictures = _PictureOptions(model)
-        parsed = declared.options.parse({k: pictures.to_tensors(v) for k, v in options.items()}, declared.name)
+        parsed = declared.options.parse(
+            {k: pictures.to_tensors(v) for k, v in options.items()}, declared.name
+        )
         prediction = prediction or model.predict(photo)
         chosen = resolve_target(target, model.labels, int(prediction.logits.argmax()))
         facts = {
@@ -167,11 +169,16 @@ class _PictureOptions:
         if isinstance(value, list | tuple):
             return tuple(map(self.to_tensors, value))
         if isinstance(value, torch.Tensor):
-            raise WhyscopeError("Give a baseline as a path or a PIL image, not a tensor: it is prepared like the input.")
+            raise WhyscopeError(
+                "Give a baseline as a path or a PIL image, not a tensor: it is prepared like the input."
+            )
         if not isinstance(value, Photo):
             return value.item() if isinstance(value, np.generic) else value
         prepared = self._preprocessing.prepare(value.image)
-        self._described[id(prepared.tensor)] = {"picture": value.name, "digest": _pixels_digest(prepared.pixels)}
+        self._described[id(prepared.tensor)] = {
+            "picture": value.name,
+            "digest": _pixels_digest(prepared.pixels),
+        }
         return prepared.tensor
 
     def to_json(self, value: Any) -> Any:

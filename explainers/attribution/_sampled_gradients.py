@@ -22,7 +22,9 @@ class Moments:
     total_square: Tensor | float = 0.0
 
     def __add__(self, other: "Moments") -> "Moments":
-        return Moments(self.count + other.count, self.total + other.total, self.total_square + other.total_square)
+        return Moments(
+            self.count + other.count, self.total + other.total, self.total_square + other.total_square
+        )
 
     @classmethod
     def of(cls, samples: Tensor) -> "Moments":

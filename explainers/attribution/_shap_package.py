@@ -40,8 +40,12 @@ def partition_shap(game: Game, evaluations: int, baseline: Baseline, output: Out
     for budget in doubling_budgets(_FIRST_BUDGET, evaluations):
         with global_randomness(game.seed) as pause:
             explainer = PartitionExplainer(partial(model, pause=pause), masker)
-            found = explainer(np.ones((1, regions.count)), max_evals=budget, batch_size=_PARTITION_BATCH, silent=True)
-        yield _estimate(model, regions, found.values[0], baseline, output, algorithm="partition", samples=budget)
+            found = explainer(
+                np.ones((1, regions.count)), max_evals=budget, batch_size=_PARTITION_BATCH, silent=True
+            )
+        yield _estimate(
+            model, regions, found.values[0], baseline, output, algorithm="partition", samples=budget
+        )
 
 
 def kernel_shap(
@@ -69,7 +73,9 @@ def kernel_shap(
         errors = np.zeros(regions.count) if budget >= subsets else _standard_errors(explainer, model, shares)
         values, error = (regions.share_out(torch.from_numpy(numbers)) for numbers in (shares, errors))
         trust = sampling_error(values, root_mean_square(error), min(budget, subsets))
-        yield _estimate(model, regions, shares, baseline, output, algorithm="kernel", superpixels=regions.count, **trust)
+        yield _estimate(
+            model, regions, shares, baseline, output, algorithm="kernel", superpixels=regions.count, **trust
+        )
 
 
 def _standard_errors(explainer: Any, model: SwitchedModel, shares: np.ndarray) -> np.ndarray:
@@ -78,7 +84,9 @@ def _standard_errors(explainer: Any, model: SwitchedModel, shares: np.ndarray) -
     switches, weights = explainer.maskMatrix[:used], explainer.kernelWeights[:used]
     residuals = model(switches) - model.base_value - switches @ shares
     design = switches - switches.mean(1, keepdims=True)  # the sum of the shares is fixed, not fitted
-    influence = (design * (weights * residuals)[:, None]) @ np.linalg.pinv(design.T * weights @ design, rcond=1e-9)
+    influence = (design * (weights * residuals)[:, None]) @ np.linalg.pinv(
+        design.T * weights @ design, rcond=1e-9
+    )
     _, pair = np.unique(switches == switches[:, :1], axis=0, return_inverse=True)
     by_pair = np.zeros((pair.max() + 1, len(shares)))
     np.add.at(by_pair, pair.ravel(), influence)
@@ -87,7 +95,12 @@ def _standard_errors(explainer: Any, model: SwitchedModel, shares: np.ndarray) -
 
 
 def _estimate(
-    model: SwitchedModel, regions: Regions, shares: np.ndarray, baseline: Baseline, output: Output, **diagnostics: Any
+    model: SwitchedModel,
+    regions: Regions,
+    shares: np.ndarray,
+    baseline: Baseline,
+    output: Output,
+    **diagnostics: Any,
 ) -> Estimate:
     values = regions.share_out(torch.from_numpy(shares))
     return Estimate(

@@ -31,13 +31,17 @@ class Tapped:
         leaf = image[None].clone().requires_grad_()
         return self.game.engine.in_batches(1, lambda _: attribute(leaf).detach(), self.game.run)[0]
 
-    def along_path(self, attribute: Callable[[Tensor, Tensor], Tensor], reference: Tensor, steps: int) -> Tensor:
+    def along_path(
+        self, attribute: Callable[[Tensor, Tensor], Tensor], reference: Tensor, steps: int
+    ) -> Tensor:
         """A path integral is the sum of its stretches, and each stretch can take its own turn in the queue."""
         stretches = max(steps // POINTS_A_STRETCH, 1)
         marks = torch.linspace(0, 1, stretches + 1).to(reference)[:, None, None, None]
 
         def integrate(rows: slice) -> Tensor:
-            starts, ends = (torch.lerp(reference, self.game.features.x, at[rows]) for at in (marks[:-1], marks[1:]))
+            starts, ends = (
+                torch.lerp(reference, self.game.features.x, at[rows]) for at in (marks[:-1], marks[1:])
+            )
             return attribute(ends, starts).detach().sum(0)
 
         self.game.run.begin("Integrating gradients", stretches * POINTS_A_STRETCH)

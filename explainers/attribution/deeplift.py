@@ -67,6 +67,8 @@ def deeplift_values(game: Game, baseline: Baseline, rule: Rule) -> tuple[Tensor,
         raise DoesNotFit(reason)
     x, reference = game.features.x[None], game.features.reference(baseline)[None]
     weights = game.target.select(torch.eye(game.engine.classes, device=x.device), "logit")
-    (found,) = game.engine.batches(1, lambda _: contributions(graph, x, reference, weights, rule=rule), game.run)
+    (found,) = game.engine.batches(
+        1, lambda _: contributions(graph, x, reference, weights, rule=rule), game.run
+    )
     require_finite(found.reference_output, "for the baseline")
     return game.features.pool(found.values[0]), float(found.output), float(found.reference_output)

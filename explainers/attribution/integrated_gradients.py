@@ -15,7 +15,10 @@ _STEPS_HELD_AT_ONCE = 16
 class IntegratedGradientsOptions(Options):
     baseline: Baseline = baseline_option()
     steps: int = option(
-        64, "Points on the way from the baseline to the picture. More make the values add up.", low=2, high=2000
+        64,
+        "Points on the way from the baseline to the picture. More make the values add up.",
+        low=2,
+        high=2000,
     )
 
 

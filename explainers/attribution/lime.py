@@ -86,6 +86,7 @@ def _fit(model: SwitchedModel, switches: Tensor) -> Tensor:
 def _explained_variance(model: SwitchedModel, switches: Tensor, weights: Tensor) -> float:
     scores, closeness = model(switches.numpy()), _closeness(switches).numpy()
     missed, whole = (
-        float(np.cov(series, aweights=closeness)) for series in (scores - (switches @ weights).numpy(), scores)
+        float(np.cov(series, aweights=closeness))
+        for series in (scores - (switches @ weights).numpy(), scores)
     )
     return 1 - missed / whole if whole > 0 and math.isfinite(missed) else 1.0

@@ -16,7 +16,10 @@ from explainers.game import Game
 class NeuronOptions(Options):
     layer: Layer = layer_option()
     channel: int = option(
-        -1, "The channel's number, from 0. With -1, the one that adds most to the class.", low=-1, high=100_000
+        -1,
+        "The channel's number, from 0. With -1, the one that adds most to the class.",
+        low=-1,
+        high=100_000,
     )
     baseline: Baseline = baseline_option()
     steps: int = option(32, "Points on the way from the baseline to the picture.", low=4, high=2000)
@@ -52,7 +55,9 @@ def neuron(game: Game, options: NeuronOptions) -> Iterator[Estimate]:
         )
 
     reference, read = game.features.reference(options.baseline), LayerActivation(tapped.logit, tapped.window)
-    score, base_value = (float(tapped.once(read.attribute, image)[channel].mean()) for image in (x, reference))
+    score, base_value = (
+        float(tapped.once(read.attribute, image)[channel].mean()) for image in (x, reference)
+    )
     for steps in sorted({POINTS_A_STRETCH, options.steps}):
         values = game.features.pool(tapped.along_path(integrate, reference, steps))
         yield Estimate(

@@ -18,7 +18,10 @@ _WINDOWS_HELD_AT_ONCE = 32
 class OcclusionOptions(Options):
     window: float = option(0.15, "The window's side, as a share of the picture's.", low=0.01, high=1)
     overlap: float = option(
-        0.5, "The share that neighbouring windows have in common. More is smoother and slower.", low=0, high=0.9
+        0.5,
+        "The share that neighbouring windows have in common. More is smoother and slower.",
+        low=0,
+        high=0.9,
     )
     baseline: Baseline = baseline_option()
     output: Output = output_option("logit")

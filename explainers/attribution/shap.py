@@ -26,10 +26,18 @@ class ShapOptions(Options):
         "Gradient and Deep approximate Shapley values pixel by pixel.",
     )
     evaluations: int = option(
-        500, "Pictures to score. More give a finer, steadier map.", low=10, high=100_000, only_with=_BY_REMOVAL
+        500,
+        "Pictures to score. More give a finer, steadier map.",
+        low=10,
+        high=100_000,
+        only_with=_BY_REMOVAL,
     )
     superpixels: int = option(
-        30, "About how many regions the picture is cut into.", low=2, high=500, only_with=("algorithm", ("kernel",))
+        30,
+        "About how many regions the picture is cut into.",
+        low=2,
+        high=500,
+        only_with=("algorithm", ("kernel",)),
     )
     baseline: Baseline = baseline_option(only_with=_BY_REMOVAL)
     output: Output = output_option("logit", only_with=_BY_REMOVAL)
@@ -39,7 +47,10 @@ class ShapOptions(Options):
         only_with=_BY_GRADIENTS,
     )
     samples: int = option(
-        200, "Random points between a background and the picture.", low=4, high=10_000,
+        200,
+        "Random points between a background and the picture.",
+        low=4,
+        high=10_000,
         only_with=("algorithm", ("gradient",)),
     )
 
@@ -71,14 +82,18 @@ def shap(game: Game, options: ShapOptions) -> Iterator[Estimate]:
 def _gradient_shap(game: Game, options: ShapOptions) -> Iterator[Estimate]:
     from captum.attr import GradientShap
 
-    references = torch.stack([game.features.reference(background) for background in options.backgrounds]).cpu()
+    references = torch.stack(
+        [game.features.reference(background) for background in options.backgrounds]
+    ).cpu()
     base_value = sum(game.score(reference, "logit") for reference in references) / len(references)
     score = game.score(game.features.x, "logit")
 
     def draw(logit: Callable[[Tensor], Tensor], copies: Tensor) -> Tensor:
         return GradientShap(logit).attribute(copies, references, n_samples=1, stdevs=0.0)
 
-    for values, error in sampled_maps(game, options.samples, draw, lambda drawn: game.features.pool(drawn.mean)):
+    for values, error in sampled_maps(
+        game, options.samples, draw, lambda drawn: game.features.pool(drawn.mean)
+    ):
         diagnostics = {"algorithm": "gradient", **error, **completeness(values, score, base_value)}
         yield _by_pixel(values, options.backgrounds, base_value, diagnostics)
 

@@ -17,7 +17,9 @@ _FAMILY = {"signed": False, "cost": Cost.TENS_OF_PASSES, "needs": Needs.GRADIENT
 
 class NoiseOptions(Options):
     samples: int = option(25, "Noisy copies of the picture. More give a steadier map.", low=4, high=10_000)
-    noise: float = option(0.15, "The noise's deviation, as a share of the picture's range.", low=0.001, high=1)
+    noise: float = option(
+        0.15, "The noise's deviation, as a share of the picture's range.", low=0.001, high=1
+    )
 
 
 class SmoothGradOptions(ChannelOptions, NoiseOptions):

@@ -17,7 +17,9 @@ class Estimate:
     base_value: float | None = None
     signed: bool | None = None  # None: as the method declares
     caveat: str = ""
-    ends: tuple[str, str] | None = None  # the legend's words, where "against" and "for" the class would mislead
+    ends: tuple[str, str] | None = (
+        None  # the legend's words, where "against" and "for" the class would mislead
+    )
     diagnostics: dict[str, Any] = field(default_factory=dict)
 
 

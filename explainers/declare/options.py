@@ -36,7 +36,9 @@ class Spec:
     @property
     def accepts(self) -> str:
         if self.kind in ("int", "float"):
-            return f"{'a whole number' if self.kind == 'int' else 'a number'} from {self.low:g} to {self.high:g}"
+            return (
+                f"{'a whole number' if self.kind == 'int' else 'a number'} from {self.low:g} to {self.high:g}"
+            )
         return {
             "bool": "true or false",
             "choice": f"one of {', '.join(self.choices)}",

@@ -47,7 +47,9 @@ def fastest(module: nn.Module, probes: Tensor, cache: ExportCache | None) -> Bac
     try:
         return _onnx(module, probes, cache)
     except Exception as error:  # the exporter raises whatever the model's own code does
-        reason = str(error) if isinstance(error, _Disagrees) else f"the export failed ({type(error).__name__})"
+        reason = (
+            str(error) if isinstance(error, _Disagrees) else f"the export failed ({type(error).__name__})"
+        )
         return _channels_last(module, probes, f"ONNX Runtime is not used, because {reason}.")
 
 
@@ -55,7 +57,9 @@ def probe_images(shape: tuple[int, ...], device: torch.device) -> Tensor:
     """Smooth, noisy, half-removed and empty pictures: the kinds that removal methods send."""
     generator = torch.Generator().manual_seed(0)
     coarse = torch.randn(3, shape[0], 8, 8, generator=generator)
-    images = torch.cat([functional.interpolate(coarse, size=shape[1:], mode="bilinear"), torch.zeros(2, *shape)])
+    images = torch.cat(
+        [functional.interpolate(coarse, size=shape[1:], mode="bilinear"), torch.zeros(2, *shape)]
+    )
     images[1, :, : math.ceil(shape[1] / 2)] = 0
     images[2] -= 1
     images[3] = torch.randn(shape, generator=generator)

@@ -37,5 +37,11 @@ def is_out_of_memory(error: BaseException) -> bool:
     """Only CUDA has an error type for this; the CPU, MPS and ONNX Runtime say it in words."""
     if isinstance(error, torch.OutOfMemoryError | MemoryError):
         return True
-    phrases = ("out of memory", "can't allocate memory", "not enough memory", "failed to allocate", "bad_alloc")
+    phrases = (
+        "out of memory",
+        "can't allocate memory",
+        "not enough memory",
+        "failed to allocate",
+        "bad_alloc",
+    )
     return not isinstance(error, WhyscopeError) and any(phrase in str(error).lower() for phrase in phrases)

@@ -89,7 +89,9 @@ class Engine:
     def logits(self, images: Tensor, run: Run) -> Tensor:
         """The model's own float32 scores, as a prediction reports them."""
         with torch.no_grad():
-            return self.in_batches(len(images), lambda rows: self.module(images[rows].to(self.device, copy=True)), run)
+            return self.in_batches(
+                len(images), lambda rows: self.module(images[rows].to(self.device, copy=True)), run
+            )
 
     def private_copy(self) -> nn.Module:
         """The same weights in modules of their own, which a method may hook."""

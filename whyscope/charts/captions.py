@@ -43,7 +43,11 @@ def facts(result: Explanation) -> list[tuple[str, str]]:
     if result.output is None:
         return [("Class", "any: the model is not used"), ("Time", _duration(result.seconds))]
     gap = "gap in " if len(result.labels) == 2 and result.output != "activation" else ""
-    listed = [("Class", subject(result)), ("Output", gap + result.output), ("Baseline", result.baseline or "none")]
+    listed = [
+        ("Class", subject(result)),
+        ("Output", gap + result.output),
+        ("Baseline", result.baseline or "none"),
+    ]
     if (layer := result.diagnostics.get("layer")) is not None:
         channel = result.diagnostics.get("channel")
         listed.append(("Layer", str(layer) if channel is None else f"{layer}, channel {channel}"))
@@ -78,7 +82,9 @@ def trust(result: Explanation) -> list[Trust]:
         unsettled = result.diagnostics.get("settled") is False and result.complete
         sentence = f"Sampling error {_percent(relative)} of the map's spread, after {samples}."
         doubtful = relative > _ROUGH_SAMPLING or unsettled
-        found.append(Trust(sentence + (" More would steady it." if doubtful and result.complete else ""), doubtful))
+        found.append(
+            Trust(sentence + (" More would steady it." if doubtful and result.complete else ""), doubtful)
+        )
     total, change = _figure(result, "total"), _figure(result, "change")
     if total is not None and change is not None:
         error = abs(total - change)

@@ -36,7 +36,9 @@ class Shading:
 
     def colours(self, values: np.ndarray) -> np.ndarray:
         position = (values.astype(float) - self.low) / (self.high - self.low)
-        return np.stack([np.interp(position, self.stops[:, 0], self.stops[:, i]) for i in range(1, 5)], axis=-1)
+        return np.stack(
+            [np.interp(position, self.stops[:, 0], self.stops[:, i]) for i in range(1, 5)], axis=-1
+        )
 
     def css_stops(self) -> list[tuple[float, str]]:
         return [(float(at), f"rgba({r:.0f},{g:.0f},{b:.0f},{a:.3f})") for at, r, g, b, a in self.stops]
@@ -84,4 +86,8 @@ def as_image(pixels: np.ndarray) -> Image.Image:
 def _top_of_scale(size: np.ndarray, least: float) -> float:
     """A sparse map is scaled by the pixels that it has, and a flat one stays at the scale's foot."""
     above = size[size > least]
-    return float(np.percentile(above, _CLIP_PERCENTILE, method="higher")) if above.size else least + max(abs(least), 1)
+    return (
+        float(np.percentile(above, _CLIP_PERCENTILE, method="higher"))
+        if above.size
+        else least + max(abs(least), 1)
+    )

@@ -45,7 +45,10 @@ def render_png(result: Explanation, look: Look) -> bytes:
     steps = np.linspace(0, len(anchors) - 1, _SIDE)
     ramp = np.stack([np.interp(steps, np.arange(len(anchors)), channel) for channel in anchors.T], axis=-1)
     sheet.paste(Image.fromarray(np.tile(ramp.astype(np.uint8), (14, 1, 1))), (right, scale_top))
-    ends = ((right, "l", legend.low_words, legend.low_number), (right + _SIDE, "r", legend.high_words, legend.high_number))
+    ends = (
+        (right, "l", legend.low_words, legend.low_number),
+        (right + _SIDE, "r", legend.high_words, legend.high_number),
+    )
     for x, side, words, number in ends:
         draw.text((x, scale_top - 8), _wrap(words[:28], _font(18))[0], _INK, _font(18), anchor=f"{side}d")
         draw.text((x, scale_top + 18), number, _QUIET, _font(16), anchor=f"{side}a")

@@ -33,7 +33,9 @@ def keep_result(owner: str, result: Explanation) -> None:
     write_whole(_path(row), result_file.encode(result))
     with session() as database, database.begin():
         database.add(row)
-        for old in database.scalars(select(ResultRow).order_by(ResultRow.created.desc()).offset(MAX_RESULTS)).all():
+        for old in database.scalars(
+            select(ResultRow).order_by(ResultRow.created.desc()).offset(MAX_RESULTS)
+        ).all():
             _path(old).unlink(missing_ok=True)
             database.delete(old)
 

@@ -41,7 +41,9 @@ def read(path: Path) -> Explanation:
     try:
         file = path.expanduser().open("rb")
     except (OSError, ValueError, RuntimeError) as error:
-        raise WhyscopeError(f"Cannot read {path}: {getattr(error, 'strerror', error)}. Check the path.") from error
+        raise WhyscopeError(
+            f"Cannot read {path}: {getattr(error, 'strerror', error)}. Check the path."
+        ) from error
     with file:
         return decode(file, path.name)
 
@@ -78,7 +80,11 @@ def _read_member(archive: zipfile.ZipFile, member: str, limit: int) -> bytes:
 
 def _read_header(archive: zipfile.ZipFile, name: str) -> dict:
     header = json.loads(_read_member(archive, "result.json", _MAX_JSON_BYTES))
-    if not isinstance(header, dict) or header.get("format") != FORMAT or type(header.get("version")) is not int:
+    if (
+        not isinstance(header, dict)
+        or header.get("format") != FORMAT
+        or type(header.get("version")) is not int
+    ):
         raise _Damaged("result.json does not say that it is one")
     if header["version"] > FORMAT_VERSION:
         raise WhyscopeError(
