@@ -8,7 +8,7 @@ from typing import Any, Self
 import torch
 from torch import nn
 
-from explainers.engine.backends import probe_images, scores_each_alone
+from explainers.engine.backends import Backend, probe_images, scores_each_alone
 from explainers.engine.devices import choose_device
 from explainers.engine.engine import MAX_BATCH, Engine
 from explainers.engine.queue import QUEUE
@@ -77,6 +77,11 @@ class Model:
     def notes(self) -> tuple[str, ...]:
         """Whatever was guessed at loading."""
         return self.network.notes
+
+    def compile(self, run: Run) -> Backend:
+        """Do ahead what the first explanation would wait for. The export is kept for later processes."""
+        with torch.inference_mode(False):
+            return self.engine.backend(run)
 
     def predict(self, photo: Photo) -> Prediction:
         with torch.inference_mode(False):

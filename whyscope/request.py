@@ -56,8 +56,7 @@ class Request:
     ) -> Self:
         """A picture among the options comes as a `Photo`: nothing here opens a path."""
         declared = find_method(method)
-        if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or not 0 <= int(seed) <= MAX_SEED:
-            raise WhyscopeError(f"The seed must be a whole number from 0 to {MAX_SEED}, not {seed!r}.")
+        seed = checked_seed(seed)
         pictures = _PictureOptions(model)
         parsed = declared.options.parse(
             {k: pictures.to_tensors(v) for k, v in options.items()}, declared.name
@@ -77,11 +76,11 @@ class Request:
             "method": declared.name,
             "method_version": declared.version,
             "options": {name: pictures.to_json(value) for name, value in parsed.in_effect().items()},
-            "seed": int(seed),
+            "seed": seed,
             "device": model.engine.device.type,
             "versions": _versions(),
         }
-        return cls(model, prediction, declared, parsed, chosen, int(seed), model.notes + photo.notes, facts)
+        return cls(model, prediction, declared, parsed, chosen, seed, model.notes + photo.notes, facts)
 
     @property
     def identity(self) -> str:
@@ -132,9 +131,8 @@ class Request:
         except Exception as error:  # the model's own code may raise anything
             cause = str(error).strip().partition("\n")[0][:300].rstrip(".")
             remedy = _methods_for_any_model() if self.method.needs_with(self.options) > Needs.SCORES else ""
-            raise WhyscopeError(
-                f"{self.method.title} failed on {self.model.name} ({type(error).__name__}: {cause}). {remedy}".strip()
-            ) from error
+            failure = f"{self.method.title} failed on {self.model.name} ({type(error).__name__}: {cause})."
+            raise WhyscopeError(f"{failure} {remedy}".strip()) from error
 
     def _explanation(self, estimate: Estimate, record: Record, seconds: float, fallback: str) -> Explanation:
         values = require_finite(estimate.values.detach().cpu().float(), "in the map").numpy().copy()
@@ -156,6 +154,23 @@ class Request:
             complete=False,
             record=record,
         )
+
+
+def checked_seed(seed: Any) -> int:
+    if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or not 0 <= int(seed) <= MAX_SEED:
+        raise WhyscopeError(f"The seed must be a whole number from 0 to {MAX_SEED}, not {seed!r}.")
+    return int(seed)
+
+
+def check_options(method: str, options: Mapping[str, Any]) -> None:
+    """Raises what `Request.build` would about the options, without needing a model."""
+
+    def stand_in(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return tuple(map(stand_in, value))
+        return torch.empty(0) if isinstance(value, Photo) else value
+
+    find_method(method).options.parse({name: stand_in(value) for name, value in options.items()}, method)
 
 
 class _PictureOptions:

@@ -90,7 +90,7 @@ class Explanation(BaseModel):
         return self.record.crop
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.whyscope` file; or, by the path's ending, a `.png`, an `.html` page or the `.npy` values."""
+        """Write a `.whyscope` file or, by the path's ending, a `.png`, `.html` or `.npy`."""
         from whyscope.formats import save
 
         save(self, Path(path))

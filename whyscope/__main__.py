@@ -1,0 +1,6 @@
+"""`python -m whyscope`."""
+
+from whyscope.cli.main import main
+
+if __name__ == "__main__":
+    main()

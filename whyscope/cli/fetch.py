@@ -1,0 +1,42 @@
+"""`whyscope fetch`."""
+
+from typing import Annotated
+
+import typer
+
+from explainers.engine.run import Run
+from explainers.errors import WhyscopeError
+from whyscope.cli import terminal
+from whyscope.cli.model_flags import DeviceFlag, load
+from whyscope.cli.progress import run_bar
+from whyscope.loading.catalogue import DEFAULT_MODEL, catalogue
+
+
+def fetch(
+    models: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="MODEL", help=f"Catalogue names or cards. Without any, {DEFAULT_MODEL}."),
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Fetch the whole catalogue.")] = False,
+    device: DeviceFlag = None,
+) -> None:
+    """Download and compile models ahead, for offline use. A broken download resumes."""
+    sources = [*(models or []), *(catalogue() if everything else [])] or [DEFAULT_MODEL]
+    failed = False
+    for source in dict.fromkeys(sources):
+        try:
+            _fetch_one(source, device)
+        except WhyscopeError as error:
+            terminal.complain(str(error))
+            failed = True
+    if failed:
+        raise typer.Exit(terminal.BAD_INPUT)
+
+
+def _fetch_one(source: str, device: str | None) -> None:
+    model, run = load(source, device), Run()
+    with run_bar(model.name, run):
+        backend = model.compile(run)
+    if backend.note:
+        terminal.note(backend.note)
+    terminal.say(f"{model.name} is ready: {backend.name}, {backend.precision}, on {model.device}.")

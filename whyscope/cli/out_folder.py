@@ -1,0 +1,68 @@
+"""Writes results into `--out` under names that keep different pictures apart."""
+
+import itertools
+import os
+import tempfile
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+from explainers.errors import WhyscopeError
+from whyscope.formats import file_stem
+from whyscope.results import Explanation
+from whyscope.store import result_file
+
+_ENDINGS = {"result": ".whyscope", "values": ".npy", "picture": ".png"}
+
+
+class OutFolder:
+    def __init__(self, folder: str, inputs: Sequence[str]) -> None:
+        """Fails now, not after the work, where nothing can be written."""
+        self._folder = _expanded(folder)
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self._folder).close()
+        except (OSError, ValueError) as error:
+            reason = "it is a file" if self._folder.is_file() else getattr(error, "strerror", error)
+            raise WhyscopeError(
+                f"Cannot write to {folder}: {reason}. Give --out a folder that you can write to."
+            ) from error
+        here = os.path.realpath(self._folder)
+        originals = (Path(os.path.realpath(_expanded(path))) for path in inputs)
+        self._taken = {_folded(path.stem) for path in originals if str(path.parent) == here}
+
+    def write(self, result: Explanation) -> dict[str, str]:
+        """The paths written, by what each holds."""
+        first = file_stem(result)
+        stems = itertools.chain([first], (f"{first}-{number}" for number in itertools.count(2)))
+        stem = next(stem for stem in stems if self._is_free(stem, result))
+        self._taken.add(_folded(stem))
+        paths = self._paths(stem)
+        for path in paths.values():
+            result.save(path)
+        return {kind: str(path) for kind, path in paths.items()}
+
+    def _paths(self, stem: str) -> dict[str, Path]:
+        return {kind: self._folder / f"{stem}{ending}" for kind, ending in _ENDINGS.items()}
+
+    def _is_free(self, stem: str, result: Explanation) -> bool:
+        """Only an earlier run's files for the same picture and model are replaced."""
+        if _folded(stem) in self._taken:
+            return False
+        paths = self._paths(stem)
+        if not any(map(os.path.lexists, paths.values())):
+            return True
+        try:
+            earlier, now = result_file.read(paths["result"]).record, result.record
+        except WhyscopeError:
+            return False
+        return (earlier.input_digest, earlier.model) == (now.input_digest, now.model)
+
+
+def _expanded(path: str) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path's own raises on a name like "~a"
+
+
+def _folded(name: str) -> str:
+    """Windows and macOS take names that differ only in case or in composition for the same."""
+    return unicodedata.normalize("NFKC", name).casefold()
