@@ -62,31 +62,37 @@ class Game:
 
         Nothing here reads a value, so a GPU is never waited for.
         """
-        forward = self.engine.backend(self.run).forward
-        with torch.no_grad():
-            return self.engine.in_batches(
-                count, lambda rows: forward(self.features.keeping(keep(rows), reference)), self.run
-            )
+        return self.engine.forward_only(
+            count, lambda rows: self.features.keeping(keep(rows), reference), self.run
+        )
 
     def scores_keeping(
         self, count: int, keep: Callable[[slice], Tensor], reference: Tensor, output: Output
     ) -> Tensor:
         """The explained output for each of those inputs, on the CPU."""
-        chunk = 256  # bounds the logits held at once
+        return self.read_keeping(count, keep, reference, lambda logits: self.target.select(logits, output))
+
+    def read_keeping(
+        self, count: int, keep: Callable[[slice], Tensor], reference: Tensor, read: Callable[[Tensor], Tensor]
+    ) -> Tensor:
+        """What `read` takes from the logits of each of those inputs, on the CPU."""
+        chunk = 384  # bounds the logits held at once
         scores = []
         for start in range(0, count, chunk):
             logits = self.logits_keeping(min(chunk, count - start), _shifted(keep, start), reference)
             require_finite(logits, "with part of the picture removed")
-            scores.append(self.target.select(logits, output).cpu())
+            scores.append(read(logits).cpu())
         return torch.cat(scores)
 
     def differentiable(self, output: Output, pause: Pause = nullcontext) -> Callable[[Tensor], Tensor]:
         """The explained output as a function that Captum can differentiate, whatever batch it sends."""
 
         def one_batch(images: Tensor) -> tuple[Tensor, Tensor]:
+            # A model may keep an activation on itself, and one that is part of a graph cannot be copied.
+            module = self.engine.prepared("Copying the model", self.run, self.engine.private_copy)
             with torch.enable_grad():
                 leaf = images.detach().to(self.engine.device).requires_grad_()
-                scores = self.target.select(self.engine.module(leaf.clone()), output)
+                scores = self.target.select(module(leaf.clone()), output)
                 return scores.detach(), input_gradient(scores.sum(), leaf)
 
         def with_gradients(images: Tensor) -> tuple[Tensor, Tensor]:

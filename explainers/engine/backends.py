@@ -3,13 +3,14 @@
 import copy
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from explainers.engine import onnx_runtime
+from explainers.engine import onnx_runtime, winograd
 from explainers.engine.onnx_runtime import ExportCache
 
 Forward = Callable[[Tensor], Tensor]
@@ -28,6 +29,7 @@ class Backend:
     precision: str
     forward: Forward
     note: str = ""
+    batch_factor: int = 1  # how many times the usual batch it needs to reach full speed
 
 
 class _Disagrees(Exception):
@@ -86,10 +88,17 @@ def _verify(forward: Forward, module: nn.Module, probes: Tensor, tolerance: floa
 
 
 def _onnx(module: nn.Module, probes: Tensor, cache: ExportCache | None) -> Backend:
-    def checked(graph: bytes) -> Backend:
+    def verified(graph: bytes) -> Forward:
         forward = onnx_runtime.session(graph)
         _verify(forward, module, probes, _FLOAT32_TOLERANCE)
-        return Backend("onnxruntime", "float32", forward)
+        return forward
+
+    def checked(graph: bytes) -> Backend:
+        with suppress(Exception):  # the plain graph serves wherever the rewritten one fails or disagrees
+            if (rewritten := winograd.rewrite(graph)) is not None:
+                # Its kernels are four times as large, and each batch reads them all.
+                return Backend("onnxruntime", "float32", verified(rewritten), batch_factor=3)
+        return Backend("onnxruntime", "float32", verified(graph))
 
     if cache is not None and (stored := cache.read()) is not None:
         try:

@@ -52,7 +52,7 @@ class Engine:
         self._prepared: dict[str, Any] = {}
         budget = _CPU_BATCH_VALUES if device.type == "cpu" else _GPU_BATCH_VALUES
         self._batch_size = budget // math.prod(input_shape)
-        self._max_batch = max_batch
+        self.max_batch = max_batch
 
     @contextmanager
     def turn(self, run: Run) -> Iterator[None]:
@@ -101,11 +101,22 @@ class Engine:
     def in_batches(self, count: int, work: Callable[[slice], Tensor], run: Run, passes: int = 1) -> Tensor:
         return torch.cat(list(self.batches(count, work, run, passes)))
 
-    def batches(self, count: int, work: Callable[[slice], T], run: Run, passes: int = 1) -> Iterator[T]:
+    def forward_only(self, count: int, images: Callable[[slice], Tensor], run: Run) -> Tensor:
+        """Logits from the fast back end, for pictures that `images` makes a batch at a time."""
+        backend = self.backend(run)
+        with torch.no_grad():
+            work = self.batches(
+                count, lambda rows: backend.forward(images(rows)), run, 1, backend.batch_factor
+            )
+            return torch.cat(list(work))
+
+    def batches(
+        self, count: int, work: Callable[[slice], T], run: Run, passes: int = 1, factor: int = 1
+    ) -> Iterator[T]:
         """Do `work` on bounded slices of `range(count)`, one turn each. Each item costs `passes` pictures."""
         start = 0
         while start < count:
-            pictures = min(run.batch_size or self._batch_size, self._max_batch)
+            pictures = min(run.batch_size or self._batch_size * factor, self.max_batch)
             size = min(max(pictures // passes, 1), count - start)
             try:
                 with self.turn(run):
