@@ -1,1 +1,43 @@
-"""The Explain page."""
+"""The Explain page: choose a model and a picture, and see why the model answered as it did."""
+
+import streamlit as st
+
+from whyscope.jobs.board import BOARD
+from whyscope.jobs.pictures import order_for
+from whyscope.ui import frame, model_picker, settings
+from whyscope.ui.cards import show_cards
+from whyscope.ui.picture_picker import SAVED, pick_picture
+from whyscope.ui.question import ask
+from whyscope.ui.saved import show_saved
+
+viewer = frame.viewer()
+
+with st.sidebar:
+    with st.container(gap="xsmall"):
+        card = model_picker.pick_model()
+    with st.container(gap="xsmall"):
+        picture = pick_picture()
+    with st.container(gap="xsmall", key="look"):
+        look = settings.pick_look()
+    with st.expander("Device and seed", type="compact"):
+        device, seed = model_picker.pick_device(), settings.pick_seed()
+
+if (saved := SAVED.read()) is not None:
+    show_saved(saved, look)
+elif (model := model_picker.loaded(card, device)) is None:
+    BOARD.keep_only(viewer, [])
+else:
+    question = ask(model, card.title, picture)
+    show_cards(
+        question.methods,
+        model,
+        lambda method, options: order_for(
+            viewer.owner, model, picture, method, question.target, seed, options
+        ),
+        look,
+    )
+    frame.aside(
+        "Hover over a map for its values. Drag to zoom, and double-click to zoom out. "
+        "This page's address reopens what you see.",
+        f"{model.name} runs on {model.device.upper()}. {model.network.preprocessing.describe()}",
+    )

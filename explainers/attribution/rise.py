@@ -1,0 +1,152 @@
+"""RISE (Petsiuk, Das and Saenko 2018): S = E[f(x ⊙ M) · M] / p, over smooth random masks M that keep p.
+
+That equals E[f] + Cov(f, M) / p, which the default estimator reaches with far fewer masks than the paper's
+average. A contrast, which the paper lacks, is the map of the gap between two scores, less its constant E[f].
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from explainers.attribution._rise_estimator import Estimator
+from explainers.attribution._rise_masks import MaskFamily, Masks
+from explainers.declare.estimate import Estimate, root_mean_square, sampling_error
+from explainers.declare.method import Cost, Needs, method
+from explainers.declare.options import Options, baseline_option, option, output_option
+from explainers.features.image import Baseline, describe_baseline
+from explainers.game import Game, Output
+
+_FIRST_LOOK = 24
+_STEP = 48
+# A class that only a few masks bring out looks settled until the first of those is drawn.
+_FEWEST_TO_SETTLE = 192
+_FEWEST_FREE_MASKS, _FREE_MASKS_EACH = 4096, 4
+
+
+class RiseOptions(Options):
+    masks: int = option(4000, "The most masks to score.", low=24, high=50_000)
+    estimator: Literal["low_variance", "plain"] = option(
+        "low_variance", "Both approach the same map. The paper's plain average needs many times more masks."
+    )
+    tolerance: float = option(
+        0.22,
+        "Stop once the sampling error is this share of the map's spread. With 0, every mask is scored.",
+        low=0,
+        high=1,
+        only_with=("estimator", ("low_variance",)),
+    )
+    cells: int = option(
+        7, "A mask's cells along each side. More see finer and need more masks.", low=2, high=32
+    )
+    keep_probability: float = option(0.5, "The share of the picture that a mask keeps.", low=0.02, high=0.98)
+    baseline: Baseline = baseline_option()
+    output: Output = output_option("probability")
+
+
+@method(
+    "rise",
+    title="RISE",
+    summary="Hides random parts of the picture and sees which ones the score depends on.",
+    paper="Petsiuk, Das and Saenko 2018",
+    signed=False,
+    cost=Cost.HUNDREDS_OF_PASSES,
+    needs=Needs.SCORES,
+    recommended=True,
+)
+def rise(game: Game, options: RiseOptions) -> Iterator[Estimate]:
+    plain, contrast = options.estimator == "plain", game.target.versus is not None
+    paired = not plain and options.keep_probability == 0.5
+    family = MaskFamily(game.features.shape, options.cells, options.keep_probability, game.engine.device)
+    most = options.masks - options.masks % (1 + paired)
+    masks = family.draw(most, game.generator(), paired=paired)
+    reference = game.features.reference(options.baseline)
+    base_value = game.score(reference, options.output)
+
+    game.run.begin("Scoring masks", most)
+    readings = torch.empty(0, 1 + contrast, dtype=torch.float64)
+    for count in _checkpoints(most):
+        readings = torch.cat(
+            [readings, _score(game, masks[len(readings) : count], reference, options.output)]
+        )
+        if plain:
+            values, error = _plain(masks[:count], readings, options.output)
+        else:
+            values, error = _low_variance(masks[:count], readings, options.output, paired, game.seed)
+        trust = sampling_error(values, error, count)
+        relative = trust["relative_sampling_error"]
+        settles = not plain and options.tolerance > 0
+        settled = count >= min(_FEWEST_TO_SETTLE, most) and relative <= options.tolerance
+        yield Estimate(
+            values=values,
+            meaning=_meaning(options.output, contrast),
+            output=options.output,
+            baseline=describe_baseline(options.baseline),
+            base_value=base_value,
+            signed=contrast,
+            diagnostics={**trust, **({"settled": settled} if settles else {})},
+        )
+        if settles and settled:
+            return
+        if settles:
+            needed = count * (relative / options.tolerance) ** 2
+            game.run.expected = min(most, round(max(needed, count + _STEP, _FEWEST_TO_SETTLE)))
+
+
+def _checkpoints(most: int) -> Iterator[int]:
+    """Fixed counts, so that where it stops depends on neither the clock nor the batch size."""
+    count = _FIRST_LOOK
+    while count < most:
+        yield count
+        count = _STEP * max(count // _STEP + 1, math.floor(1.1 * count / _STEP))
+    yield most
+
+
+def _score(game: Game, masks: Masks, reference: Tensor, output: Output) -> Tensor:
+    """A column for the class, and one for its rival: the logit, or the probability's log-odds."""
+    classes = [game.target.index] if game.target.versus is None else [game.target.index, game.target.versus]
+
+    def read(logits: Tensor) -> Tensor:
+        columns = [logits[:, index] for index in classes]
+        if output == "probability":
+            others = [torch.cat([logits[:, :index], logits[:, index + 1 :]], 1) for index in classes]
+            columns = [own - rest.logsumexp(1) for own, rest in zip(columns, others, strict=True)]
+        return torch.stack(columns, 1)
+
+    due = masks.to(game.engine.device)
+    return game.read_keeping(len(due), lambda rows: due[rows].render(), reference, read).double()
+
+
+def _low_variance(
+    masks: Masks, readings: Tensor, output: Output, paired: bool, seed: int
+) -> tuple[Tensor, float]:
+    # The seed's complement gives a stream of draws apart from the scored masks'.
+    generator = torch.Generator().manual_seed(seed ^ 0xFFFFFFFF)
+    free = masks.family.draw(_FEWEST_FREE_MASKS + _FREE_MASKS_EACH * len(masks), generator)
+    estimator = Estimator(masks, free, paired)
+    own, *rival = map(
+        estimator.of_probabilities if output == "probability" else estimator.of_scores, readings.T
+    )
+    moments = own - rival[0] if rival else own
+    values = moments.covariance / masks.family.keep + (0 if rival else moments.mean)
+    return values, estimator.error(moments) / masks.family.keep
+
+
+def _plain(masks: Masks, readings: Tensor, output: Output) -> tuple[Tensor, float]:
+    own, *rival = (readings.sigmoid() if output == "probability" else readings).T
+    scores = own - rival[0] if rival else own
+
+    def average(rows: slice) -> Tensor:
+        centred = masks[rows].centred_mean(scores[rows]).cpu().double() / masks.family.keep
+        return centred if rival else centred + scores[rows].mean()
+
+    disagreement = average(slice(0, None, 2)) - average(slice(1, None, 2))
+    return average(slice(None)), root_mean_square(disagreement) / 2
+
+
+def _meaning(output: Output, contrast: bool) -> str:
+    if contrast:
+        return f"Each value is how much wider the gap in {output} is, on average, when the pixel is visible."
+    return f"Each value is the mean {output} over the masks that leave the pixel visible."

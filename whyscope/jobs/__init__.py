@@ -1,0 +1,1 @@
+"""Work that outlives a page's script: loading models and computing explanations."""

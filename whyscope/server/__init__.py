@@ -1,0 +1,1 @@
+"""Starting the app, and deciding who may reach it."""

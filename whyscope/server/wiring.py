@@ -1,0 +1,44 @@
+"""What `app.py` hands to Streamlit besides its pages."""
+
+import asyncio
+import gc
+import importlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+
+from explainers.declare.method import methods
+from whyscope.jobs import example
+from whyscope.jobs.job import Job, stop_all
+from whyscope.server.gate import HEALTH, Gate
+from whyscope.store.database import EVERYONE
+from whyscope.version import __version__
+
+# Imported before any thread starts: two threads that import one of these at once can see it half made.
+_HEAVY_MODULES = ("timm", "captum.attr", "shap", "skimage.data", "plotly.graph_objects", "pandas")
+_SECONDS_TO_STOP = 20
+
+
+async def _health(_request: Request) -> JSONResponse:
+    return JSONResponse({"status": "ok", "version": __version__})
+
+
+ROUTES = [Route(HEALTH, _health)]
+MIDDLEWARE = [Middleware(Gate)]
+
+
+@asynccontextmanager
+async def lifespan(_app: object) -> AsyncIterator[dict[str, Any]]:
+    for name in _HEAVY_MODULES:
+        importlib.import_module(name)
+    methods()
+    gc.freeze()  # else each collection walks all of torch
+    try:
+        yield {"example": Job(EVERYONE, example.prepare)}
+    finally:
+        await asyncio.to_thread(stop_all, _SECONDS_TO_STOP)

@@ -1,0 +1,87 @@
+"""One card a method, each following its own job."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from explainers.declare.method import Method, methods
+from explainers.errors import WhyscopeError
+from whyscope.charts.look import Look
+from whyscope.jobs.board import BOARD, Order, Status
+from whyscope.model import Model
+from whyscope.ui import frame
+from whyscope.ui.options import changed_options, option_widgets, read_options
+from whyscope.ui.result_view import downloads, show_captions, show_map
+
+MakeOrder = Callable[[str, Mapping[str, Any]], Order]
+
+_POLL_SECONDS = 0.5
+_PATIENCE_SECONDS = 0.05  # enough to read a stored result, which then shows with no progress bar first
+
+
+def show_cards(names: list[str], model: Model, make_order: MakeOrder, look: Look) -> None:
+    if not names:
+        frame.notice("Choose a method above to see its map.", "plain")
+    orders = []
+    with st.grid(2 if len(names) in (1, 2, 4) else 3, min_column_width=270, key="cards"):
+        for method in map(methods().__getitem__, names):
+            with st.card(method.title, help=_about(method), key=f"card-{method.name}") as card:
+                orders.append(_card(method, card.header_extras, model, make_order, look))
+    BOARD.keep_only(frame.viewer(), [order for order in orders if order is not None])
+
+
+def _about(method: Method) -> str:
+    return frame.literal(f"{method.summary} {method.paper}".strip())
+
+
+def _card(method: Method, corner: Any, model: Model, make_order: MakeOrder, look: Look) -> Order | None:
+    order = None
+    try:
+        order = make_order(method.name, read_options(method))
+        status = BOARD.follow(frame.viewer(), order, _PATIENCE_SECONDS)
+    except WhyscopeError as error:
+        status = Status(error=str(error))
+    st.fragment(_body, run_every=_POLL_SECONDS if status.running else None)(method, order, status, look)
+
+    if method.options.specs():
+        count = changed_options(method)
+        label = f"Options · {count}" if count else "Options"
+        with corner.popover(label, key=f"options-{method.name}"), st.container(width=320):
+            option_widgets(method, model)
+    unready = status.running or status.error is not None or status.result is None
+    with (
+        corner.popover("Download", disabled=unready, key=f"downloads-{method.name}"),
+        st.container(width=440),
+    ):
+        if not unready and status.result is not None:
+            downloads(status.result, look, method.name)
+    return order
+
+
+def _body(method: Method, order: Order | None, status: Status, look: Look) -> None:
+    viewer = frame.viewer()
+    if order is not None and status.running:
+        status = BOARD.follow(viewer, order)
+        if not status.running:
+            st.rerun()  # only a whole run can stop the polling
+
+    result = None if status.error else status.result
+    if result is not None:
+        show_map(result, look, method.name)
+    elif status.running:
+        st.html('<div class="ws-waiting"></div>')
+
+    with st.container(horizontal=status.error is None, vertical_alignment="center", wrap=False):
+        if order is not None and status.running:
+            st.progress(status.fraction, f"{status.activity}…")
+            st.button(
+                "Cancel", f"cancel-{method.name}", on_click=BOARD.cancel, args=(viewer, order), size="small"
+            )
+        elif status.error or status.cancelled:
+            frame.notice(status.error or "Cancelled.", "error" if status.error else "plain")
+            if order is not None and st.button("Run again", f"again-{method.name}", size="small"):
+                BOARD.again(viewer, order)
+                st.rerun()
+    if result is not None:
+        show_captions(result, look)

@@ -1,0 +1,64 @@
+"""What every page wears, and the only ways in which text reaches it. Users' text always stays text."""
+
+import base64
+import logging
+import re
+from html import escape
+from importlib.resources import files
+from typing import Literal
+
+import streamlit as st
+
+from explainers.errors import WhyscopeError
+from whyscope.charts.panel import CSS as PANEL_CSS
+from whyscope.jobs.board import Viewer
+from whyscope.server.gate import VISITOR_COOKIE, is_visitor_id
+from whyscope.store.database import new_id
+
+_ICON = files("whyscope.ui").joinpath("icon.svg").read_text(encoding="utf-8")
+_ICON_URI = f"data:image/svg+xml;base64,{base64.b64encode(_ICON.encode()).decode()}"
+_CSS = files("whyscope.ui").joinpath("style.css").read_text(encoding="utf-8")
+
+
+def dress() -> None:
+    st.set_page_config(page_title="Whyscope", page_icon=_ICON, layout="wide")
+    st.html(f"<style>{_CSS}{PANEL_CSS}</style>")
+    brand = f'<img src="{_ICON_URI}" alt="">Whyscope'
+    st.sidebar.html(f'<div class="ws-brand">{brand}</div>')
+
+
+def viewer() -> Viewer:
+    """A browser that refuses cookies is a new visitor in each tab."""
+    tab = st.session_state.setdefault("tab", new_id())
+    cookie = st.context.cookies.get(VISITOR_COOKIE)
+    return Viewer(str(cookie) if is_visitor_id(cookie) else tab, tab)
+
+
+def heading(title: str, sentence: str) -> None:
+    st.html(
+        f'<header class="ws-heading"><h1>{escape(title)}</h1><p class="ws-quiet">{escape(sentence)}</p>'
+        '<p class="ws-quiet ws-narrow-only">Open » at the top to choose the model or the picture.</p></header>'
+    )
+
+
+def aside(*sentences: str) -> None:
+    st.html("".join(f'<p class="ws-aside ws-quiet">{escape(sentence)}</p>' for sentence in sentences))
+
+
+def notice(message: object, kind: Literal["error", "plain"] = "error") -> None:
+    role = "alert" if kind == "error" else "status"
+    st.html(f'<div class="ws-notice ws-{kind}" role="{role}">{escape(str(message))}</div>')
+
+
+def literal(text: str) -> str:
+    """For the labels that Streamlit reads as Markdown."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+
+
+def show_failure(error: Exception) -> bool:
+    if isinstance(error, WhyscopeError):
+        notice(error)
+    else:
+        logging.getLogger(__name__).error("A page failed", exc_info=error)
+        notice(f"An unexpected {type(error).__name__} stopped this page. Your choices are kept: reload it.")
+    return True

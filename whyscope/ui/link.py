@@ -1,0 +1,107 @@
+"""The page's address holds all of a visitor's choices, so a refresh or a shared link shows the same."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import streamlit as st
+
+from whyscope.ui import frame
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Choice(Generic[T]):
+    """One parameter of the address. `parse` raises ValueError for text that names no allowed value."""
+
+    name: str
+    default: T
+    parse: Callable[[str], T]
+
+    @property
+    def key(self) -> str:
+        return f"choice-{self.name}"
+
+    def read(self) -> T:
+        try:
+            return self.parse(st.query_params[self.name])
+        except (KeyError, ValueError):
+            return self.default
+
+    def complain(self) -> None:
+        """Says so where the address holds something that `read` has to pass over."""
+        if (text := st.query_params.get(self.name)) is not None:
+            try:
+                self.parse(text)
+            except ValueError as error:
+                frame.notice(
+                    f"The link's {self.name} is {text[:60]!r}, but must be {error}. The default is used."
+                )
+
+    def write(self, value: T) -> None:
+        if _as_text(value) == _as_text(self.default):
+            forget(self.name)
+        else:
+            st.query_params[self.name] = _as_text(value)
+
+    def bound(self, then: Callable[[], None] | None = None) -> dict[str, Any]:
+        """The keywords that make a widget show and change this choice."""
+
+        def changed() -> None:
+            self.write(st.session_state[self.key])
+            if then is not None:
+                then()
+
+        if self.key not in st.session_state or st.session_state[self.key] != self.read():
+            st.session_state[self.key] = self.read()
+        return {"key": self.key, "on_change": changed}
+
+
+def forget(*names: str) -> None:
+    for name in names:
+        if name in st.query_params:
+            del st.query_params[name]
+
+
+def one_of(allowed: Collection[str]) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text not in allowed:
+            raise ValueError(f"one of {', '.join(allowed)}")
+        return text
+
+    return parse
+
+
+def several(parse_one: Callable[[str], str], most: int) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        items = list(dict.fromkeys(parse_one(item) for item in text.split(",") if item))
+        if len(items) > most:
+            raise ValueError(f"a list of at most {most}")
+        return items
+
+    return parse
+
+
+def number(kind: Callable[[str], Any], low: float, high: float) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        try:
+            if low <= kind(text) <= high:
+                return kind(text)
+        except ValueError:
+            pass
+        raise ValueError(f"a {'whole ' if kind is int else ''}number from {low:.10g} to {high:.10g}")
+
+    return parse
+
+
+def flag(text: str) -> bool:
+    return one_of(("true", "false"))(text) == "true"
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return ",".join(value)
+    if isinstance(value, float):
+        return f"{value:.12g}"  # a stepper's sums carry rounding noise
+    return str(value).lower() if isinstance(value, bool) else str(value)

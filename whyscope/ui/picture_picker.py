@@ -1,0 +1,92 @@
+"""Choosing what to look at: a sample, an upload, the camera, or a saved result."""
+
+import functools
+import io
+
+import streamlit as st
+from PIL import ImageOps
+
+from whyscope.charts.overlay import data_uri
+from whyscope.inputs.images import EXTENSIONS
+from whyscope.inputs.samples import SAMPLES
+from whyscope.jobs import example
+from whyscope.jobs.pictures import UPLOAD, keep_picture
+from whyscope.store import result_file
+from whyscope.store.uploads import keep_upload
+from whyscope.ui import frame, link
+from whyscope.ui.link import Choice
+from whyscope.ui.uploading import receive
+
+PICTURE = Choice("picture", example.PICTURE, lambda text: text if text.startswith(UPLOAD) else _sample(text))
+SAVED: Choice[str | None] = Choice("saved", None, str)
+
+_sample = link.one_of(SAMPLES)
+
+
+def pick_picture() -> str:
+    start = "Saved" if SAVED.read() else "Sample" if PICTURE.read() in SAMPLES else "Upload"
+    st.session_state.setdefault("source", start)
+    sources = {"Sample": _samples, "Upload": _upload, "Camera": _camera, "Saved": _saved}
+    chosen = st.segmented_control("Picture", list(sources), required=True, key="source", width="stretch")
+    sources[chosen or start]()
+    PICTURE.complain()
+    return PICTURE.read()
+
+
+def _show(picture: str) -> None:
+    PICTURE.write(picture)
+    link.forget("class", "versus", SAVED.name)
+
+
+def _samples() -> None:
+    chosen = None if SAVED.read() else PICTURE.read()
+    st.html(f"<style>{_thumbnail_styles()}</style>")
+    with st.grid(3, min_column_width=60, gap="xsmall", key="samples"):
+        for name in SAMPLES:
+            kind = "primary" if name == chosen else "secondary"
+            st.button(
+                name.capitalize(), f"sample-{name}", on_click=_show, args=(name,), type=kind, width="stretch"
+            )
+
+
+@functools.cache
+def _thumbnail_styles() -> str:
+    uris = {
+        name: data_uri(ImageOps.fit(sample.photo().image, (160, 160)), "jpeg")
+        for name, sample in SAMPLES.items()
+    }
+    return "".join(
+        f".st-key-sample-{name} button {{ background-image: url({uri}); }}" for name, uri in uris.items()
+    )
+
+
+def _take_picture(name: str, data: bytes) -> None:
+    _show(keep_picture(frame.viewer().owner, name, data))
+
+
+def _upload() -> None:
+    receive(
+        st.file_uploader,
+        "Your picture",
+        "upload",
+        _take_picture,
+        type=EXTENSIONS,
+        label_visibility="collapsed",
+    )
+
+
+def _camera() -> None:
+    def take(_name: str, data: bytes) -> None:
+        _take_picture("camera.jpg", data)
+
+    receive(st.camera_input, "Your camera", "camera", take, label_visibility="collapsed")
+    frame.aside("Browsers lend the camera only to localhost and to HTTPS.")
+
+
+def _saved() -> None:
+    def take(name: str, data: bytes) -> None:
+        result_file.decode(io.BytesIO(data), name)
+        SAVED.write(keep_upload(frame.viewer().owner, name, data))
+
+    receive(st.file_uploader, "A saved result", "saved", take, type="whyscope", label_visibility="collapsed")
+    frame.aside("Opens a .whyscope file that you downloaded here or saved from Python.")

@@ -1,0 +1,149 @@
+"""The top of the Explain page: what the model saw and answered, and what the visitor asks about it."""
+
+import functools
+from dataclasses import dataclass
+from html import escape
+
+import streamlit as st
+
+from explainers.declare.method import methods
+from whyscope.charts.overlay import data_uri
+from whyscope.classes import short_label
+from whyscope.inputs.samples import SAMPLES
+from whyscope.jobs import example
+from whyscope.jobs.pictures import open_picture, predicted
+from whyscope.model import Model
+from whyscope.results import Prediction
+from whyscope.ui import frame, link
+from whyscope.ui.link import Choice
+
+MAX_METHODS = 6
+
+
+@dataclass(frozen=True)
+class Question:
+    target: int | tuple[int, int]
+    methods: list[str]
+
+
+def ask(model: Model, title: str, picture: str) -> Question:
+    prediction = predicted(model, picture)
+    an_index = link.number(int, 0, len(model.labels) - 1)
+    chosen: Choice[int] = Choice("class", prediction.top(1)[0][0], an_index)
+
+    def a_rival(text: str) -> int:
+        if an_index(text) == chosen.read():
+            raise ValueError("another class than the one explained")
+        return an_index(text)
+
+    versus: Choice[int | None] = Choice("versus", None, a_rival)
+    shown = Choice("methods", list(example.METHODS), link.several(link.one_of(methods()), MAX_METHODS))
+
+    _headline(prediction, title, chosen.read(), versus.read())
+    with st.grid(3, min_column_width=270, gap=("small", "medium"), key="question"):
+        _picture(picture, prediction)
+        with st.container(gap="xxsmall", key="top-classes"):
+            _top_classes(prediction, chosen, versus)
+        with st.container(gap="xsmall"):
+            _class_pickers(prediction, chosen, versus)
+            st.multiselect(
+                "Methods",
+                list(methods()),
+                format_func=lambda name: methods()[name].title,
+                max_selections=MAX_METHODS,
+                select_all=False,
+                placeholder="Choose one or several",
+                **shown.bound(),
+            )
+    for choice in (chosen, versus, shown):
+        choice.complain()
+    rival = versus.read()
+    return Question(chosen.read() if rival is None else (chosen.read(), rival), shown.read())
+
+
+def _share(probability: float) -> str:
+    if probability < 0.001:
+        return "under 0.1%"
+    if probability > 0.999:
+        return "over 99.9%"
+    return f"{probability:.0%}" if 0.095 <= probability < 0.99 else f"{probability:.1%}"
+
+
+def _headline(prediction: Prediction, title: str, chosen: int, rival: int | None) -> None:
+    asked = [chosen] if rival is None else [chosen, rival]
+    names = [short_label(prediction.labels[index]) for index in asked]
+    scores = " and ".join(
+        f"{name} {_share(prediction.scores[i])}" for name, i in zip(names, asked, strict=True)
+    )
+    frame.heading(
+        f"Why {', and not '.join(names)}?", f"{title} gives {scores}. The maps show what that rests on."
+    )
+
+
+@functools.lru_cache(maxsize=32)
+def _thumbnail(picture: str) -> str:
+    small = open_picture(picture).image.copy()
+    small.thumbnail((720, 480))
+    return data_uri(small, "jpeg")
+
+
+def _picture(picture: str, prediction: Prediction) -> None:
+    photo = open_picture(picture)
+    (width, height), (left, top, right, bottom) = photo.image.size, prediction.seen.crop
+    margins = (top / height, 1 - right / width, 1 - bottom / height, left / width)
+    inset = " ".join(f"{margin:.2%}" for margin in margins)
+    origin = f"Photo: {SAMPLES[picture].credit}." if picture in SAMPLES else photo.name
+    st.html(
+        f'<figure class="ws-picture"><figcaption>The model sees the framed part</figcaption>'
+        f'<div style="aspect-ratio: {width} / {height}; width: min(100%, {11.5 * width / height:.2f}rem)">'
+        f'<img src="{_thumbnail(picture)}" alt="{escape(photo.name)}"><span style="inset: {inset}"></span></div>'
+        f'<p class="ws-aside ws-quiet">{escape(origin)}</p></figure>'
+    )
+
+
+def _drop_equal_rival(chosen: Choice[int], versus: Choice[int | None]) -> None:
+    if st.query_params.get(versus.name) == str(chosen.read()):
+        versus.write(None)
+
+
+def _top_classes(prediction: Prediction, chosen: Choice[int], versus: Choice[int | None]) -> None:
+    def choose(index: int) -> None:
+        chosen.write(index)
+        _drop_equal_rival(chosen, versus)
+
+    top = prediction.top(5)
+    bars = "".join(
+        f".st-key-top-{rank} {{ --share: {score:.1%}; }}" for rank, (_, _, score) in enumerate(top)
+    )
+    st.html(f"<style>{bars}</style>")
+    st.html('<p class="ws-label">Its top classes. Click one to explain it</p>')
+    for rank, (index, label, score) in enumerate(top):
+        st.button(
+            f"{frame.literal(short_label(label))} **{_share(score)}**",
+            f"top-{rank}",
+            on_click=choose,
+            args=(index,),
+            type="primary" if index == chosen.read() else "secondary",
+            width="stretch",
+        )
+
+
+def _class_pickers(prediction: Prediction, chosen: Choice[int], versus: Choice[int | None]) -> None:
+    ranked = [index for index, _, _ in prediction.top(len(prediction.labels))]
+
+    def name(index: int) -> str:
+        # Streamlit tells options apart by their text, and ImageNet has two classes called "crane".
+        return f"{prediction.labels[index]} ({index})"
+
+    binding = chosen.bound(lambda: _drop_equal_rival(chosen, versus))
+    st.selectbox("Explain this class", ranked, format_func=name, filter_mode="contains", **binding)
+    st.selectbox(
+        "Rather than",
+        [index for index in ranked if index != chosen.read()],
+        index=None,
+        format_func=name,
+        filter_mode="contains",
+        placeholder="No contrast",
+        help="With a second class, the maps show what tells the two apart.",
+        **versus.bound(),
+    )

@@ -1,0 +1,31 @@
+"""The sidebar's settings that apply to every map."""
+
+import streamlit as st
+
+from whyscope.charts.look import Look
+from whyscope.request import MAX_SEED
+from whyscope.ui import link
+from whyscope.ui.link import Choice
+
+_OPACITY = Choice("opacity", round(100 * Look().opacity), link.number(int, 0, 100))
+_TOP_SHARE = Choice("top", 100, link.number(int, 1, 100))
+_SMOOTH = Choice("smooth", False, link.flag)
+_SEED = Choice("seed", 0, link.number(int, 0, MAX_SEED))
+
+
+def pick_look() -> Look:
+    st.slider("Opacity of the maps", 0, 100, format="%d%%", **_OPACITY.bound())
+    strongest = "Colour only this share of the pixels: those with the largest values."
+    st.slider("Strongest pixels shown", 1, 100, format="%d%%", help=strongest, **_TOP_SHARE.bound())
+    blur = "Blurs grainy maps so that regions stand out. Downloaded values stay as computed."
+    st.toggle("Smooth the maps", help=blur, **_SMOOTH.bound())
+    for choice in (_OPACITY, _TOP_SHARE, _SMOOTH):
+        choice.complain()
+    return Look(_OPACITY.read() / 100, _TOP_SHARE.read() / 100, _SMOOTH.read())
+
+
+def pick_seed() -> int:
+    same = "The same seed gives the same map. Try another to see how much of a map is chance."
+    st.number_input("Seed", 0, MAX_SEED, help=same, **_SEED.bound())
+    _SEED.complain()
+    return _SEED.read()

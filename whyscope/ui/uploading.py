@@ -1,0 +1,32 @@
+"""Widgets that take a file. A file that is refused leaves the page as it was, with the reason."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from explainers.errors import WhyscopeError
+from whyscope.ui import frame
+
+
+def receive(
+    widget: Callable[..., object], label: str, key: str, take: Callable[[str, bytes], None], **more: Any
+) -> None:
+    """`take(name, data)` stores the file. The widget is then emptied, which frees the file's memory."""
+    turn = st.session_state.get(f"{key}-turn", 0)
+
+    def received() -> None:
+        if (file := st.session_state[f"{key}-{turn}"]) is None:
+            return
+        st.session_state[f"{key}-turn"] = turn + 1
+        st.session_state[f"{key}-refusal"] = None
+        try:
+            take(file.name, file.getvalue())
+        except WhyscopeError as error:
+            st.session_state[f"{key}-refusal"] = (str(error), st.query_params.to_dict())
+
+    widget(label, key=f"{key}-{turn}", on_change=received, **more)
+    # The reason stays until the visitor chooses something else.
+    reason, choices = st.session_state.get(f"{key}-refusal") or (None, None)
+    if choices == st.query_params.to_dict():
+        frame.notice(reason)
