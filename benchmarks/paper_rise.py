@@ -21,11 +21,11 @@ def draw_masks(count: int, side: int, generator: torch.Generator) -> Tensor:
     return torch.stack([large[i, :, y : y + side, x : x + side] for i, (y, x) in enumerate(offsets)])
 
 
-def plain_average(score: Score, image: Tensor, count: int, seed: int) -> Tensor:
+def plain_average(score: Score, image: Tensor, count: int, seed: int, batch: int = BATCH) -> Tensor:
     generator = torch.Generator().manual_seed(seed)
     total = torch.zeros(image.shape[1:])
-    for _ in range(count // BATCH):
-        masks = draw_masks(BATCH, image.shape[-1], generator)
+    for start in range(0, count, batch):
+        masks = draw_masks(min(batch, count - start), image.shape[-1], generator)
         total += torch.einsum("n,nhw->hw", score(image * masks), masks[:, 0])
     return total / (count * 0.5)
 

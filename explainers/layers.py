@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,10 +15,7 @@ from explainers.engine.engine import Engine
 from explainers.engine.run import Run
 from explainers.errors import DoesNotFit, WhyscopeError
 from explainers.game import input_gradient
-
-Layout = Literal["channels_first", "channels_last", "tokens"]
-
-_MOST_LEADING_TOKENS = 8  # class, distillation and register tokens come before the patches
+from explainers.layouts import Layout, ShapeReader
 
 
 @dataclass(frozen=True)
@@ -114,39 +111,13 @@ def _survey(engine: Engine) -> list[GridLayer]:
         gradients = torch.autograd.grad(mixed, list(once.values()), allow_unused=True)
 
     layers: list[GridLayer] = []
-    grids = {engine.input_shape[1:]}
+    modules = {path: model.get_submodule(path) for path in once}
+    reader = ShapeReader(engine.input_shape[1:], [(modules[path], once[path].shape) for path in once])
     for (path, output), gradient in zip(once.items(), gradients, strict=True):
-        if (reading := _read_shape(output.shape, engine.input_shape[1:], grids)) is None:
+        if (reading := reader.read(modules[path], output.shape)) is None:
             continue
-        normalises = "norm" in type(model.get_submodule(path)).__name__.lower()
+        normalises = "norm" in type(modules[path]).__name__.lower()
         layer = GridLayer(path.removeprefix(engine.layer_prefix), path, *reading, normalises)
-        grids.add(layer.grid)
         if gradient is not None and bool(layer.to_grid(gradient).any()):
             layers.append(layer)
     return layers
-
-
-def _read_shape(
-    shape: torch.Size, picture: tuple[int, int], grids: set[tuple[int, int]]
-) -> tuple[Layout, int, tuple[int, int]] | None:
-    """A grid has the picture's proportions. Tokens must also match a grid that came before, or its half."""
-
-    def proportioned(height: int, width: int) -> bool:
-        fits = height * width > 1 and height <= picture[0] and width <= picture[1]
-        return (
-            fits
-            and abs(height * picture[1] - width * picture[0]) < max(picture) * (picture[0] != picture[1]) + 1
-        )
-
-    if len(shape) == 4:
-        if proportioned(shape[2], shape[3]):
-            return "channels_first", shape[1], (shape[2], shape[3])
-        if proportioned(shape[1], shape[2]):
-            return "channels_last", shape[3], (shape[1], shape[2])
-    if len(shape) == 3:
-        for height, width in sorted(
-            grids | {(math.ceil(h / 2), math.ceil(w / 2)) for h, w in grids}, reverse=True
-        ):
-            if height * width > 1 and 0 <= shape[1] - height * width <= _MOST_LEADING_TOKENS:
-                return "tokens", shape[2], (height, width)
-    return None

@@ -2,6 +2,7 @@
 
 import difflib
 import numbers
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -70,4 +71,4 @@ def _by_label(name: str, labels: Sequence[str]) -> int:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.replace("_", " ").casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).replace("_", " ").casefold().split())

@@ -21,6 +21,8 @@ from whyscope.loading.network import Network, load_network
 from whyscope.results import Prediction
 from whyscope.store.exports import StoredExport
 
+_NO_EFFECT_ON_VALUES = ("labels", "name", "title", "description", "download_megabytes", "format_version")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
@@ -42,7 +44,10 @@ class Model:
         chosen = choose_device(device or os.environ.get("WHYSCOPE_DEVICE") or "auto")
         if backend not in ("auto", "eager"):
             raise WhyscopeError(f"backend must be auto or eager, not {backend!r}.")
-        network = load_network(source, progress=progress, **(card or {}))
+        fields = dict(card or {})
+        if "progress" in fields:  # would pass for `load_network`'s own argument
+            raise WhyscopeError("There is no field 'progress'. To watch a download, run `whyscope fetch`.")
+        network = load_network(source, progress=progress, **fields)
         shape = (network.preprocessing.channels, *network.preprocessing.input_size)
         with torch.inference_mode(False), QUEUE.turn(Run()):
             independent = scores_each_alone(network.module, probe_images(shape, torch.device("cpu"))[:3])
@@ -56,7 +61,11 @@ class Model:
                 accelerate=backend == "auto",
                 layer_prefix=network.layer_prefix,
             )
-        keywords = {name: getattr(network.preprocessing, name) for name in card or {} if name != "labels"}
+        keywords = {
+            name: getattr(network.preprocessing, name, value)
+            for name, value in fields.items()
+            if name not in _NO_EFFECT_ON_VALUES
+        }
         if backend != "auto":
             keywords["backend"] = backend
         return cls(network, engine, None if isinstance(source, nn.Module) else os.fspath(source), keywords)

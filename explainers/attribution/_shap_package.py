@@ -3,19 +3,20 @@
 The package only ever sees rows of region switches. Pictures are made from them on the model's device.
 """
 
-import warnings
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from explainers.attribution._switches import SwitchedModel, doubling_budgets
 from explainers.declare.estimate import Estimate, completeness, root_mean_square, sampling_error
 from explainers.engine.seeding import global_randomness
 from explainers.errors import WhyscopeError
-from explainers.features.image import Baseline, Regions, describe_baseline
+from explainers.features.image import Baseline, describe_baseline
 from explainers.game import Game, Output
 
 _FINEST_GRID = 32
@@ -43,9 +44,8 @@ def partition_shap(game: Game, evaluations: int, baseline: Baseline, output: Out
             found = explainer(
                 np.ones((1, regions.count)), max_evals=budget, batch_size=_PARTITION_BATCH, silent=True
             )
-        yield _estimate(
-            model, regions, found.values[0], baseline, output, algorithm="partition", samples=budget
-        )
+        values = regions.share_out(masker.cell_shares(found.hierarchical_values[0], regions.sizes))
+        yield _estimate(model, values, baseline, output, algorithm="partition", samples=budget)
 
 
 def kernel_shap(
@@ -66,7 +66,7 @@ def kernel_shap(
     model = SwitchedModel(game, regions, baseline, output)
     for budget in [least, evaluations] if 2 * least <= min(evaluations, subsets) else [evaluations]:
         game.run.expected = max(game.run.expected, game.run.done + min(budget, subsets))
-        with global_randomness(game.seed) as pause, warnings.catch_warnings(action="ignore"):
+        with global_randomness(game.seed) as pause:
             explainer = KernelExplainer(partial(model, pause=pause), np.zeros((1, regions.count)))
             # The package's default penalty would zero all but ten regions.
             shares = explainer.shap_values(np.ones(regions.count), nsamples=budget, l1_reg=False, silent=True)
@@ -74,35 +74,43 @@ def kernel_shap(
         values, error = (regions.share_out(torch.from_numpy(numbers)) for numbers in (shares, errors))
         trust = sampling_error(values, root_mean_square(error), min(budget, subsets))
         yield _estimate(
-            model, regions, shares, baseline, output, algorithm="kernel", superpixels=regions.count, **trust
+            model, values, baseline, output, algorithm="kernel", superpixels=regions.count, **trust
         )
 
 
 def _standard_errors(explainer: Any, model: SwitchedModel, shares: np.ndarray) -> np.ndarray:
-    """The sandwich estimate for the constrained regression, with a subset and its complement as one draw."""
-    used = explainer.nsamplesAdded
+    """The sandwich estimate for the constrained regression, over the subsets that were left to chance."""
+    used, count = explainer.nsamplesAdded, len(shares)
     switches, weights = explainer.maskMatrix[:used], explainer.kernelWeights[:used]
     residuals = model(switches) - model.base_value - switches @ shares
     design = switches - switches.mean(1, keepdims=True)  # the sum of the shares is fixed, not fitted
-    influence = (design * (weights * residuals)[:, None]) @ np.linalg.pinv(
-        design.T * weights @ design, rcond=1e-9
-    )
-    _, pair = np.unique(switches == switches[:, :1], axis=0, return_inverse=True)
-    by_pair = np.zeros((pair.max() + 1, len(shares)))
-    np.add.at(by_pair, pair.ravel(), influence)
-    freedom = max(len(by_pair) - len(shares) + 1, 1)
-    return np.sqrt((by_pair**2).sum(0) * len(by_pair) / freedom)
+    inverse = np.linalg.pinv(design.T * weights @ design, rcond=1e-9)
+    influence = (design * (weights * residuals)[:, None]) @ inverse
+
+    # shap lists every subset of the sizes that the budget covers, and draws only the rest.
+    sizes = switches.sum(1).astype(int)
+    is_listed = [found == math.comb(count, size) for size, found in enumerate(np.bincount(sizes).tolist())]
+    drawn = ~np.array(is_listed)[sizes]
+    if not drawn.any():
+        return np.zeros(count)
+    # A subset comes with its complement, unless both are halves. One drawn again gets a multiple of the weight.
+    flipped = (switches[:, 0] == 1) & (2 * sizes != count)
+    _, first, draw = np.unique((switches != flipped[:, None])[drawn], True, True, axis=0)
+    repeats = (weights[drawn][first] / weights[drawn].min())[:, None]
+    by_draw = np.zeros((len(first), count))
+    np.add.at(by_draw, draw.ravel(), influence[drawn])
+    deviations = by_draw / repeats - by_draw.sum(0) / repeats.sum()
+    fitted = ((design @ inverse * design).sum(1) * weights)[drawn].sum()  # the freedom that they spent on the fit
+    return np.sqrt((repeats * deviations**2).sum(0) * len(first) / max(len(first) - fitted, 1))
 
 
 def _estimate(
     model: SwitchedModel,
-    regions: Regions,
-    shares: np.ndarray,
+    values: Tensor,
     baseline: Baseline,
     output: Output,
     **diagnostics: Any,
 ) -> Estimate:
-    values = regions.share_out(torch.from_numpy(shares))
     return Estimate(
         values=values,
         meaning=f"A region's share of the change in the {output} is spread evenly over its pixels.",
@@ -130,6 +138,17 @@ class _Halves:
 
         build(np.arange(rows * columns).reshape(rows, columns))
         self.clustering = np.array(merges, dtype=float)
+
+    def cell_shares(self, node_values: np.ndarray, pixels: Tensor) -> Tensor:
+        """Shares out each unsplit region by area. shap goes by cell count, which draws uneven cells as a plaid."""
+        cells, children = len(pixels), self.clustering[:, :2].astype(int).tolist()
+        areas, shares = pixels.tolist(), node_values.tolist()
+        for first, second in children:
+            areas.append(areas[first] + areas[second])
+        for node, halves in reversed(list(enumerate(children, cells))):
+            for half in halves:
+                shares[half] += shares[node] * areas[half] / areas[node]
+        return torch.tensor(shares[:cells], dtype=torch.float64)
 
     def __call__(self, kept: np.ndarray, whole: np.ndarray) -> np.ndarray:
         return (whole * kept)[None]

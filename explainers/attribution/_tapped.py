@@ -1,5 +1,6 @@
 """What Grad-CAM, layer attribution and neuron attribution share: a private model with one layer exposed."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from explainers.declare.options import option
-from explainers.game import Game
+from explainers.errors import DoesNotFit
+from explainers.game import Game, require_finite
 from explainers.layers import find_layer, tap
 
 POINTS_A_STRETCH = 4
@@ -22,20 +24,24 @@ class Tapped:
     def __init__(self, game: Game, layer_name: str) -> None:
         self.game = game
         self.layer = find_layer(game.engine, game.run, layer_name)
-        self._model, self.window = tap(game.engine, self.layer)
+        with game.engine.turn(game.run):  # an export swaps the shared weights for stand-ins while it runs
+            self._model, self.window = tap(game.engine, self.layer)
 
     def logit(self, images: Tensor) -> Tensor:
         return self.game.target.select(self._model(images.clone()), "logit")
 
     def once(self, attribute: Callable[[Tensor], Tensor], image: Tensor) -> Tensor:
         leaf = image[None].clone().requires_grad_()
-        return self.game.engine.in_batches(1, lambda _: attribute(leaf).detach(), self.game.run)[0]
+        found = self.game.engine.in_batches(1, lambda _: attribute(leaf).detach(), self.game.run)[0]
+        return require_finite(found, f"at the layer {self.layer.name}")
 
     def along_path(
         self, attribute: Callable[[Tensor, Tensor], Tensor], reference: Tensor, steps: int
     ) -> Tensor:
         """A path integral is the sum of its stretches, and each stretch can take its own turn in the queue."""
-        stretches = max(steps // POINTS_A_STRETCH, 1)
+        if self.game.engine.max_batch == 1:
+            raise DoesNotFit("a path is scored in batches, and its scores depend on the rest of the batch")
+        stretches = math.ceil(steps / POINTS_A_STRETCH)
         marks = torch.linspace(0, 1, stretches + 1).to(reference)[:, None, None, None]
 
         def integrate(rows: slice) -> Tensor:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Literal
 
-import torch
 from torch import Tensor
 from torch.fx import GraphModule
 
@@ -66,7 +65,10 @@ def deeplift_values(game: Game, baseline: Baseline, rule: Rule) -> tuple[Tensor,
     if (reason := why_unsupported(graph, rule)) is not None:
         raise DoesNotFit(reason)
     x, reference = game.features.x[None], game.features.reference(baseline)[None]
-    weights = game.target.select(torch.eye(game.engine.classes, device=x.device), "logit")
+    weights = x.new_zeros(game.engine.classes)
+    weights[game.target.index] = 1
+    if game.target.versus is not None:
+        weights[game.target.versus] = -1
     (found,) = game.engine.batches(
         1, lambda _: contributions(graph, x, reference, weights, rule=rule), game.run
     )

@@ -4,6 +4,7 @@ Captum finds ReLUs by their modules, and silently skips `F.relu`. So it is given
 with a module of its own for every ReLU.
 """
 
+import warnings
 from collections.abc import Iterator
 
 import torch
@@ -33,7 +34,12 @@ def guided_backprop(game: Game, options: ChannelOptions) -> Iterator[Estimate]:
     if not model.relus:
         raise DoesNotFit("it has no ReLU, so the result would be the plain gradient")
     image = game.features.x[None].clone().requires_grad_()
-    (slopes,) = game.engine.batches(1, lambda _: GuidedBackprop(model).attribute(image), game.run)
+
+    def guide(_rows: slice) -> Tensor:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # Captum announces its hooks
+            return GuidedBackprop(model).attribute(image)
+
+    (slopes,) = game.engine.batches(1, guide, game.run)
     yield Estimate(
         values=options.pool(slopes[0]),
         meaning="Each value is the slope of the logit at that pixel, along positive paths only.",
@@ -63,5 +69,6 @@ class _Rerouted(fx.Interpreter):
 
     def run_node(self, n: fx.Node) -> object:
         if n.name in self._replacements:
-            return self._replacements[n.name](*self.fetch_args_kwargs_from_env(n)[0])
+            # Captum clips the input's whole gradient, so a skip connection must not share that tensor.
+            return self._replacements[n.name](self.env[n.all_input_nodes[0]].clone())
         return super().run_node(n)

@@ -4,7 +4,6 @@ It uses the kernel of the authors' image code, and keeps every superpixel where 
 Captum's own default, a lasso on raw pixel distances, zeroes nearly all values.
 """
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,10 +14,12 @@ from explainers.attribution._switches import SwitchedModel, doubling_budgets
 from explainers.declare.estimate import Estimate, root_mean_square, sampling_error
 from explainers.declare.method import Cost, Needs, method
 from explainers.declare.options import Options, baseline_option, option, output_option
+from explainers.engine.seeding import global_randomness
 from explainers.features.image import Baseline, describe_baseline
 from explainers.game import Game, Output
 
 _KERNEL_WIDTH = 0.25
+_RIDGE_PENALTY = 1.0
 _FIRST_BUDGET = 30
 
 
@@ -45,19 +46,23 @@ def lime(game: Game, options: LimeOptions) -> Iterator[Estimate]:
     switches = (torch.rand(options.samples, regions.count, generator=game.generator()) < 0.5).float()
     for budget in doubling_budgets(_FIRST_BUDGET, options.samples):
         drawn = switches[:budget]
-        weights = _fit(model, drawn)
+        scores = model(drawn.numpy())
+        # Fitted to equal scores, the weights are rounding errors that a colour scale would make a map of.
+        weights = _fit(model, drawn) if np.ptp(scores) > 0 else torch.zeros(regions.count)
         values = regions.paint(weights)
-        disagreement = regions.paint(_fit(model, drawn[0::2]) - _fit(model, drawn[1::2]))
+        fit, errors = _judge_fit(drawn, scores, weights)
+        few = f"{budget} samples are too few for {regions.count} superpixels, so much of this map is chance."
         yield Estimate(
             values=values,
             meaning=f"Each value is what the pixel's superpixel adds to the {options.output}, in the fit.",
             output=options.output,
             baseline=describe_baseline(options.baseline),
             base_value=model.base_value,
+            caveat=few if budget < 2 * regions.count else "",
             diagnostics={
                 "superpixels": regions.count,
-                "fit": _explained_variance(model, drawn, weights),
-                **sampling_error(values, root_mean_square(disagreement) / 2, budget),
+                "fit": fit,
+                **sampling_error(values, root_mean_square(regions.paint(errors)), budget),
             },
         )
 
@@ -69,24 +74,32 @@ def _closeness(switches: Tensor) -> Tensor:
 
 
 def _fit(model: SwitchedModel, switches: Tensor) -> Tensor:
+    """The model must know these scores already: no batch may run while the global generators are held."""
     from captum._utils.models.linear_model import SkLearnRidge
     from captum.attr import Lime
 
     rows = iter(switches.long()[:, None])
     explainer = Lime(
         lambda kept: torch.from_numpy(model(kept.numpy())),
-        interpretable_model=SkLearnRidge(alpha=1.0),
+        interpretable_model=SkLearnRidge(alpha=_RIDGE_PENALTY),
         similarity_func=lambda _whole, _changed, kept, **_: _closeness(kept),
         perturb_func=lambda _whole, **_: next(rows),
     )
     whole = torch.ones(1, switches.shape[1])
-    return explainer.attribute(whole, baselines=0, n_samples=len(switches), perturbations_per_eval=256)[0]
+    with global_randomness(0):  # Captum's data loader and linear layer draw numbers that change nothing
+        found = explainer.attribute(whole, baselines=0, n_samples=len(switches), perturbations_per_eval=256)
+    return found[0]
 
 
-def _explained_variance(model: SwitchedModel, switches: Tensor, weights: Tensor) -> float:
-    scores, closeness = model(switches.numpy()), _closeness(switches).numpy()
-    missed, whole = (
-        float(np.cov(series, aweights=closeness))
-        for series in (scores - (switches @ weights).numpy(), scores)
-    )
-    return 1 - missed / whole if whole > 0 and math.isfinite(missed) else 1.0
+def _judge_fit(switches: Tensor, scores: np.ndarray, weights: Tensor) -> tuple[float, Tensor]:
+    """The share of the scores' variance that the fit explains, and each weight's jackknife error."""
+    closeness = _closeness(switches).double()
+    share = closeness / closeness.sum()
+    design, observed = (each - share @ each for each in (switches.double(), torch.from_numpy(scores)))
+    residuals = observed - design @ weights.double()
+    fit = 1 - float(share @ residuals**2 / (share @ observed**2)) if np.ptp(scores) > 0 else 1.0
+
+    weighted = design * closeness[:, None]
+    pull = weighted @ (weighted.T @ design + _RIDGE_PENALTY * torch.eye(len(weights))).inverse()
+    leverage = (pull * design).sum(1) + share
+    return fit, (pull * (residuals / (1 - leverage))[:, None]).norm(dim=0)

@@ -86,6 +86,7 @@ def rise(game: Game, options: RiseOptions) -> Iterator[Estimate]:
             baseline=describe_baseline(options.baseline),
             base_value=base_value,
             signed=contrast,
+            ends=None if contrast else ("Helps least", "Helps most"),
             diagnostics={**trust, **({"settled": settled} if settles else {})},
         )
         if settles and settled:

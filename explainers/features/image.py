@@ -33,14 +33,18 @@ class Regions:
     index: Tensor
     count: int
 
+    @property
+    def sizes(self) -> Tensor:
+        """The pixels in each region, on the CPU."""
+        return torch.bincount(self.index.flatten().cpu(), minlength=self.count)
+
     def paint(self, values: Tensor) -> Tensor:
         """(..., count) to (..., H, W): each pixel takes its region's value."""
         return values.to(self.index.device, torch.float32)[..., self.index]
 
     def share_out(self, values: Tensor) -> Tensor:
         """Like `paint`, but the pixels of a region add up to its value."""
-        sizes = torch.bincount(self.index.flatten().cpu(), minlength=self.count)
-        return self.paint(values / sizes)
+        return self.paint(values / self.sizes)
 
 
 @dataclass(frozen=True)

@@ -47,13 +47,13 @@ def why_unsupported(graph: GraphModule, rule: RuleName) -> str | None:
     rules = (rule_for(node, varying) for node in varying if node.op == "call_function")
     if lacking := sorted({found for found in rules if isinstance(found, str)}):
         return (
-            f"DeepLIFT has no rule for these steps of the model: {'; '.join(lacking)}. "
+            f"There is no DeepLIFT rule for these steps of the model: {'; '.join(lacking)}. "
             "Use a method that needs none, such as RISE or occlusion."
         )
     if rule == "reveal_cancel" and not revealing_activations(graph, varying):
         return (
-            "RevealCancel is not defined for this model. It needs a dense layer or convolution, then an "
-            "activation, with no attention, gate or layer norm between them and the logits. Use Rescale."
+            "The rule RevealCancel is not defined for this model. It needs a dense layer or convolution, "
+            "then an activation, with no attention, gate or layer norm before the logits. Use Rescale."
         )
     return None
 

@@ -8,6 +8,7 @@ from PIL import Image, ImageCms
 from explainers.errors import WhyscopeError
 
 _SENSOR_DEPTHS = (8, 10, 12, 14, 16)
+_LEAST_8_BIT_PEAK = 16  # floats below it are 0 to 1 with some overshoot, not a black picture in 0 to 255
 _TIFF_PHOTOMETRIC, _WHITE_IS_ZERO = 262, 0
 
 
@@ -36,7 +37,7 @@ def _grey_to_8_bits(image: Image.Image, name: str, notes: list[str]) -> Image.Im
     if not np.isfinite([lowest, highest]).all():
         raise WhyscopeError(f"{name} holds values that are NaN or infinite. Replace them and save it again.")
     black, white = _display_range(values, lowest, highest)
-    scaled = values.astype(np.float64 if image.mode == "I" else np.float32)
+    scaled = values.astype(np.float32 if image.mode.startswith("I;16") else np.float64)
     scaled -= black
     scaled /= white - black
     scaled *= 255
@@ -60,8 +61,8 @@ def _display_range(values: np.ndarray, lowest: float, highest: float) -> tuple[f
     """A fixed range wherever one fits, so that pictures from one source stay comparable."""
     if lowest < 0 or highest > 65535:
         return (lowest, highest) if lowest < highest else (min(lowest, 0), max(highest, 0))
-    if values.dtype.kind == "f" and highest <= 1:
-        return 0, 1
+    if values.dtype.kind == "f" and highest < _LEAST_8_BIT_PEAK:
+        return 0, max(highest, 1)
     # An 8-bit picture widened to 16 bits keeps its brightness, however dark it is.
     if values.dtype.kind != "f" and not ((values % 257).any() and (values % 256).any()):
         return 0, 65535

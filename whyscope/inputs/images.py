@@ -123,9 +123,18 @@ def _decode_bytes(data: bytes, name: str) -> Photo:
         _check_size(image, name)
         notes = _frame_notes(image) + _depth_notes(image)
         stream.must_not_end = ImageFile.LOAD_TRUNCATED_IMAGES
+        if stream.must_not_end and image.format == "HEIF":
+            _require_whole_heif(data)
         image.load()
         stream.must_not_end = False
         return _upright_rgb(image, name, notes)
+
+
+def _require_whole_heif(data: bytes) -> None:
+    """Told to pad, the Pillow plug-in hides this decoder's errors behind a black picture."""
+    import pillow_heif
+
+    pillow_heif.open_heif(io.BytesIO(data)).to_pillow()
 
 
 @functools.cache

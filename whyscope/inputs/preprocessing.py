@@ -85,7 +85,10 @@ class Preprocessing:
         if self.crop_fraction is None:
             return self.input_size
         least_height, least_width = self._size_to_cover(self.crop_fraction)
-        if least_height * width >= least_width * height:
+        if least_height != least_width:  # timm rounds for an oblong input, and truncates for a square one
+            ratio = min(height / least_height, width / least_width)
+            return round(height / ratio), round(width / ratio)
+        if width >= height:
             return least_height, least_height * width // height
         return least_width * height // width, least_width
 

@@ -6,11 +6,20 @@ import math
 import numbers
 import re
 import tomllib
-from collections.abc import Iterable, Mapping, Set
+import unicodedata
+from collections.abc import Iterable, KeysView, Mapping, Set
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from explainers.errors import WhyscopeError
 from whyscope.inputs.preprocessing import Interpolation, Preprocessing, ResizeLike
@@ -19,6 +28,7 @@ FORMAT_VERSION = 1
 IMAGENET_LABELS = "imagenet-1k"
 MAX_SIDE = 4096
 _MAX_CARD_BYTES = 5_000_000
+_NUMBER_FIELDS = ("format_version", "input_size", "mean", "std", "crop_fraction")
 _HUB_WORD = r"\w[\w.-]*"
 
 
@@ -68,6 +78,8 @@ def _labels(value: Any) -> tuple[str, ...] | str:
         return value
     if isinstance(value, Mapping) and set(value) == set(range(len(value))):
         value = [value[index] for index in range(len(value))]
+    if isinstance(value, KeysView):  # a set, but in its dictionary's order
+        value = list(value)
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | Set):
         names = _as_tuple(value if hasattr(value, "tolist") else list(value))
         if all(_is_number(name) or (isinstance(name, str) and name.strip()) for name in names):
@@ -75,16 +87,24 @@ def _labels(value: Any) -> tuple[str, ...] | str:
     raise ValueError(f'give a list of names in class order, none of them blank, or "{IMAGENET_LABELS}"')
 
 
-def _repository(value: Any) -> str:
-    if not isinstance(value, str) or not re.fullmatch(f"{_HUB_WORD}/{_HUB_WORD}", value, re.ASCII):
-        raise ValueError('give a Hugging Face id such as "timm/resnet18.a1_in1k"')
-    return value
+def _text_like(pattern: str, wanted: str) -> BeforeValidator:
+    def check(value: Any) -> str:
+        if not isinstance(value, str) or not re.fullmatch(pattern, value, re.ASCII):
+            raise ValueError(f"give {wanted}")
+        return value
+
+    return BeforeValidator(check)
 
 
 InputSize = Annotated[tuple[int, int], BeforeValidator(_input_size)]
 Mean = Annotated[tuple[float, ...], BeforeValidator(_mean)]
 Deviation = Annotated[tuple[float, ...], BeforeValidator(_std)]
 Labels = Annotated[tuple[str, ...] | str, BeforeValidator(_labels)]
+Repository = Annotated[
+    str, _text_like(f"{_HUB_WORD}/{_HUB_WORD}", 'a Hugging Face id such as "timm/resnet18.a1_in1k"')
+]
+Revision = Annotated[str, _text_like(_HUB_WORD, "the name of a branch, tag or commit, without slashes")]
+Sha256 = Annotated[str, _text_like("[0-9a-fA-F]{64}", "64 hexadecimal digits"), AfterValidator(str.lower)]
 
 
 class ImageFields(BaseModel):
@@ -116,9 +136,9 @@ class ModelCard(ImageFields):
     title: str = ""
     description: str = ""
     library: Literal["timm", "transformers"]
-    repository: Annotated[str, BeforeValidator(_repository)]
-    revision: Annotated[str, Field(pattern=f"^{_HUB_WORD}$")] = "main"
-    weights_sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")] | None = None
+    repository: Repository
+    revision: Revision = "main"
+    weights_sha256: Sha256 | None = None
     download_megabytes: Annotated[int, Field(ge=0)] = 0
     # A card is a statement, so nothing in it is left to a guess.
     input_size: InputSize
@@ -155,7 +175,13 @@ def _in_words(problem: Mapping[str, Any], kind: type[ImageFields]) -> str:
     reason = problem["msg"].removeprefix("Value error, ")
     if not field:
         return f"The {reason}."
+    if field in _NUMBER_FIELDS and _is_quoted_number(problem["input"]):
+        reason = "write numbers without quotation marks"
     return f"The field '{field}' is {repr(problem['input'])[:80]}: {reason[0].lower()}{reason[1:]}."
+
+
+def _is_quoted_number(value: Any) -> bool:
+    return any(isinstance(one, str) and re.fullmatch(r"-?\d+(\.\d+)?", one) for one in _as_tuple(value))
 
 
 def read_card(path: Path) -> ModelCard:
@@ -166,7 +192,9 @@ def read_card(path: Path) -> ModelCard:
             f"The card {path.name} has format_version {version}, and this Whyscope reads up to "
             f"{FORMAT_VERSION}. Upgrade Whyscope."
         )
-    values.setdefault("name", path.stem)
+    if values.get("library") == "transformers":
+        values.setdefault("resize_like", "transformers")
+    values.setdefault("name", path.stem.encode(errors="replace").decode())
     values.setdefault("title", str(values["name"]))
     return validated(ModelCard, values, f"The card {path.name}")
 
@@ -182,8 +210,26 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise WhyscopeError(f"{path.name} is over {_MAX_CARD_BYTES / 1e6:g} MB: it is not a model card.")
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return tomllib.loads(re.sub(r"\r\n?", "\n", data.decode("utf-16" if is_utf16 else "utf-8-sig")))
+        text = re.sub(r"\r\n?", "\n", data.decode("utf-16" if is_utf16 else "utf-8-sig"))
     except UnicodeDecodeError as error:
         raise WhyscopeError(f"The card {path.name} is not UTF-8 text. Save it again as UTF-8.") from error
+    if not text.strip():
+        raise WhyscopeError(f"The card {path.name} is empty. Copy it again from its source.")
+    try:
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise WhyscopeError(f"The card {path.name} is not valid TOML: {error}. Mend that line.") from error
+        raise WhyscopeError(
+            f"The card {path.name} is not valid TOML: {error}. {_syntax_remedy(text, str(error))}"
+        ) from error
+
+
+def _syntax_remedy(text: str, error: str) -> str:
+    """Shows the line, because what a web page or a word processor puts into one is often hard to see."""
+    place = re.search(r"at line (\d+), column (\d+)", error)
+    if place is None:
+        return "Check that every bracket and quotation mark is closed."
+    line, column = text.split("\n")[int(place[1]) - 1], int(place[2]) - 1
+    character = line[column : column + 1]
+    if character.isascii():
+        return f"Mend that line: {line[:80]!r}."
+    return f"Replace the {unicodedata.name(character, 'invisible character').lower()} in {line[:80]!r}."

@@ -1,6 +1,7 @@
 """Runs a model on made-up pictures to learn what it returns, and whether those are logits."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,20 +42,29 @@ class Probed:
 
 
 def probe(module: nn.Module, preprocessing: Preprocessing, name: str) -> Probed:
+    if getattr(module, "num_classes", None) == 0:  # as timm marks a backbone, whose features pass for logits
+        raise WhyscopeError(
+            f"{name} has no classification head (num_classes is 0), so it returns features, not scores. "
+            "Load it with its trained head."
+        )
     pictures = _made_up_pictures(preprocessing)
     with torch.no_grad(), global_randomness(0):
         batch_output = _run(module, pictures, name)
         single_output = _run(module, pictures[:1], name)
         scores = _score_rows(batch_output, len(pictures), name)
         classes = scores.shape[1]
-        if _sums_to_one(scores):
-            _refuse_probabilities(module, pictures, scores, name)
+        squashed = _is_squashed(module, pictures, scores)
+    if squashed and _sums_to_one(scores):
+        raise WhyscopeError(
+            f"{name} returns probabilities (its outputs sum to 1), and Whyscope needs logits. "
+            "Remove the final softmax, for example by replacing it with torch.nn.Identity()."
+        )
 
     is_plain = all(
         isinstance(output, Tensor) and output.shape == (rows, classes) and output.dtype == torch.float32
         for output, rows in ((batch_output, len(pictures)), (single_output, 1))
     )
-    notes = _cautions(module, scores, _logits_in(single_output).flatten().float())
+    notes = _cautions(scores, _logits_in(single_output).flatten().float(), squashed)
     if is_plain:
         return Probed(module, classes, "", notes)
     return Probed(PlainLogits(module, classes), classes, PlainLogits.PREFIX, notes)
@@ -112,30 +122,27 @@ def _score_rows(output: Any, rows: int, name: str) -> Tensor:
 
 
 def _sums_to_one(scores: Tensor) -> bool:
-    return bool((scores >= 0).all() and ((scores.sum(dim=1) - 1).abs() < 1e-4).all())
+    return bool(((scores.sum(dim=1) - 1).abs() < 0.02).all())  # as closely as half precision allows
 
 
-def _refuse_probabilities(module: nn.Module, pictures: Tensor, scores: Tensor, name: str) -> None:
-    """Logits can sum to one by design, but only probabilities also stay within 0 to 1 on extreme inputs."""
-    try:
+def _within_0_to_1(scores: Tensor) -> bool:
+    return bool(((scores >= 0) & (scores <= 1)).all())
+
+
+def _is_squashed(module: nn.Module, pictures: Tensor, scores: Tensor) -> bool:
+    """Logits can lie within 0 to 1 by chance, but only a softmax or a sigmoid keeps them there on extremes."""
+    if not _within_0_to_1(scores):
+        return False
+    with suppress(Exception):  # a model that checks its input's range is judged on the ordinary pictures
         extremes = torch.cat([pictures * 50, pictures * -50])
         extreme_scores = _logits_in(module(extremes)).reshape(len(extremes), -1).float()
         scores = torch.cat([scores, extreme_scores[extreme_scores.isfinite().all(dim=1)]])
-    except Exception:  # a model that checks its input's range is judged on the ordinary pictures
-        pass
     is_constant = bool((scores == scores[0]).all())
-    if _sums_to_one(scores) and (not is_constant or isinstance(_last_layer(module), nn.Softmax)):
-        raise WhyscopeError(
-            f"{name} returns probabilities (its outputs sum to 1), and Whyscope needs logits. "
-            "Remove the final softmax, for example by replacing it with torch.nn.Identity()."
-        )
+    last_layer = list(module.modules())[-1]
+    return _within_0_to_1(scores) and (not is_constant or isinstance(last_layer, nn.Softmax | nn.Sigmoid))
 
 
-def _last_layer(module: nn.Module) -> nn.Module:
-    return list(module.modules())[-1]
-
-
-def _cautions(module: nn.Module, scores: Tensor, first_alone: Tensor) -> tuple[str, ...]:
+def _cautions(scores: Tensor, first_alone: Tensor, squashed: bool) -> tuple[str, ...]:
     if not scores.isfinite().all():
         return ()
     notes = []
@@ -147,7 +154,7 @@ def _cautions(module: nn.Module, scores: Tensor, first_alone: Tensor) -> tuple[s
         )
     if (scores.logsumexp(dim=1).abs() < 1e-4).all():
         notes.append("The model returns log-probabilities, which are explained in place of logits.")
-    if isinstance(_last_layer(module), nn.Sigmoid) and ((scores >= 0) & (scores <= 1)).all():
+    if squashed:
         notes.append(
             "The model seems to end in a sigmoid. Its outputs are read as logits, so the probabilities "
             "shown are not its own: remove the sigmoid."

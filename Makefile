@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint bench
+
+run: .venv/.installed
+	$(BIN)/whyscope serve $(ARGS)
+
+test: .venv/.tools
+	$(BIN)/python -m tests.browser.chromium
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.tools
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Whyscope needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+# The stamps keep a second run from installing anything, so it works offline.
+.venv/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --editable .
+	touch $@
+
+.venv/.tools: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --editable '.[dev]'
+	touch $@ .venv/.installed

@@ -1,0 +1,32 @@
+"""`python -m benchmarks [PART...]` prints a Markdown table, and exits 1 if a target is missed."""
+
+import sys
+
+import torch
+
+import whyscope as ws
+from benchmarks import memory, peers, rise
+from explainers.engine.run import Run
+from whyscope.loading.catalogue import DEFAULT_MODEL
+
+# Memory goes first, before the peers have left any of theirs behind.
+PARTS = {"memory": memory.measure, "rise": rise.measure, "shap": peers.partition_shap, "deeplift": peers.deeplift}
+
+
+def main(names: list[str]) -> int:
+    if unknown := set(names) - set(PARTS):
+        raise SystemExit(f"There is no benchmark {', '.join(unknown)}. Choose from: {', '.join(PARTS)}.")
+    model = ws.load_model(DEFAULT_MODEL)
+    backend = model.compile(Run())
+    print(f"{model.name} on {model.device} with {torch.get_num_threads()} threads, {backend.name} {backend.precision}")
+    print("\n| What | Measured | Target | |\n|---|---|---|---|")
+    missed = False
+    for name in names or PARTS:
+        for line in PARTS[name](model):
+            print(line, flush=True)
+            missed |= line.met is False
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

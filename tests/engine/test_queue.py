@@ -1,0 +1,114 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import whyscope as ws
+from explainers.declare.method import Needs
+from explainers.engine.queue import QUEUE, BatchQueue
+from explainers.engine.run import Priority, Run, Stopped
+from tests.methods.helpers import Passes, load, picture, stream, tiny_net, variants
+
+PATIENCE = 30  # seconds; reached only by a test that fails
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.001)
+
+
+def take_a_turn(queue, run, then=lambda: None):
+    with queue.turn(run):
+        then()
+
+
+def test_the_most_urgent_goes_first_then_the_earliest():
+    queue, served = BatchQueue(), []
+    arrivals = [Priority.BACKGROUND, Priority.VISITOR, Priority.LIVE, Priority.VISITOR, Priority.LIVE]
+    with ThreadPoolExecutor(len(arrivals)) as pool, queue.turn(Run()):
+        for number, priority in enumerate(arrivals):
+            pool.submit(take_a_turn, queue, Run(priority), lambda number=number: served.append(number))
+            wait_until(lambda number=number: queue.waiting == number + 1)
+        assert served == []
+    assert served == [2, 4, 1, 3, 0]
+
+
+@pytest.mark.parametrize(
+    "stop", [lambda run: run.cancelled.set(), lambda run: setattr(run, "deadline", 0)], ids=["cancel", "deadline"]
+)
+def test_a_waiting_run_can_be_stopped_and_blocks_nobody_after(stop):
+    queue, served, first = BatchQueue(), [], Run(Priority.LIVE)
+    with ThreadPoolExecutor(2) as pool, queue.turn(Run()):
+        stopped = pool.submit(take_a_turn, queue, first, lambda: served.append("stopped"))
+        pool.submit(take_a_turn, queue, Run(), lambda: served.append("next"))
+        wait_until(lambda: queue.waiting == 2)
+        stop(first)
+        assert isinstance(stopped.exception(PATIENCE), Stopped)
+        assert queue.waiting == 1
+    assert served == ["next"]
+
+
+def test_an_error_gives_the_turn_back():
+    queue, served = BatchQueue(), threading.Event()
+    with pytest.raises(ZeroDivisionError):
+        take_a_turn(queue, Run(), lambda: 1 / 0)
+    threading.Thread(target=take_a_turn, args=(queue, Run(), served.set), daemon=True).start()
+    assert served.wait(PATIENCE)
+
+
+def test_a_turn_within_a_turn_neither_waits_nor_ends_the_outer_one():
+    queue, served = BatchQueue(), []
+    with ThreadPoolExecutor(1) as pool, queue.turn(Run()):
+        take_a_turn(queue, Run(deadline=time.monotonic() + PATIENCE), lambda: served.append("inner"))
+        pool.submit(take_a_turn, queue, Run(), lambda: served.append("other"))
+        wait_until(lambda: queue.waiting == 1)
+        assert served == ["inner"]
+    assert served == ["inner", "other"]
+
+
+def holds_the_turn():
+    return QUEUE._holder == threading.get_ident()
+
+
+@pytest.mark.parametrize(("name", "options"), variants(Needs.SCORES))
+def test_every_batch_of_every_method_runs_in_a_turn(name, options):
+    model, held = load(tiny_net()), []
+    with Passes(lambda sizes: held.append(holds_the_turn())):
+        list(stream(model, name, options, Run()))
+    assert len(held) > 1  # one is the prediction's
+    assert all(held)
+
+
+@pytest.mark.parametrize("name", ["gradient", "gradcam", "deeplift"])
+def test_the_shared_module_is_copied_in_a_turn(name):
+    """While another visitor's export runs, its weights are stand-ins."""
+    held = []
+
+    class Witness:
+        def __deepcopy__(self, memo):
+            held.append(holds_the_turn())
+            return self
+
+    model = load(tiny_net())
+    model.engine.module.witness = Witness()
+    ws.explain(model, picture(), name)
+    assert held
+    assert all(held)
+
+
+def test_an_urgent_batch_gets_in_between_those_of_a_long_method():
+    model, served_after = load(tiny_net()), []
+
+    def interrupt(sizes):
+        if len(sizes) == 3:
+            pool.submit(take_a_turn, QUEUE, Run(Priority.LIVE), lambda: served_after.append(len(sizes)))
+            wait_until(lambda: QUEUE.waiting == 1)
+
+    results = stream(model, "integrated_gradients", {}, Run(Priority.BACKGROUND, batch_size=2))
+    with ThreadPoolExecutor(1) as pool, Passes(interrupt) as passes:
+        list(results)
+    assert served_after == [3]
+    assert len(passes.sizes) > 3

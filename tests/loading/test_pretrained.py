@@ -1,0 +1,124 @@
+"""A card's model is its library's model, whole."""
+
+import numpy as np
+import pytest
+import torch
+
+import whyscope as ws
+from explainers.engine.seeding import global_randomness
+from tests.fixtures.tiny import LABELS, own_logits, picture, repository, timm_net, write_card
+from whyscope.inputs.samples import SAMPLES
+from whyscope.loading.catalogue import catalogue
+
+
+def transformers_net():
+    from transformers import ResNetConfig, ResNetForImageClassification
+
+    settings = ResNetConfig(embedding_size=4, hidden_sizes=[8], depths=[1], id2label=dict(enumerate(LABELS)))
+    with global_randomness(0):
+        return ResNetForImageClassification(settings).eval(), settings.to_dict()
+
+
+NETS = {"timm": timm_net, "transformers": transformers_net}
+
+
+@pytest.fixture
+def load(hub, tmp_path):
+    def load(library, config, weights, **fields):
+        hub.repositories["tests/tiny"] = repository(config, weights)
+        return ws.load_model(write_card(tmp_path / "tiny.toml", library=library, **fields), device="cpu")
+
+    return load
+
+
+@pytest.mark.parametrize("library", NETS)
+def test_scores_are_the_modules_own(load, library, capfd):
+    module, config = NETS[library]()
+    model = load(library, config | {"label_names": LABELS}, module.state_dict())
+    prediction = ws.predict(model, picture())
+    np.testing.assert_allclose(prediction.logits, own_logits(module, prediction), atol=1e-6)
+    assert (model.labels, model.notes) == (tuple(LABELS), ())
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("fault", ["missing", "unused", "misshapen"])
+@pytest.mark.parametrize("library", NETS)
+def test_weights_that_only_partly_fit_are_named(load, library, fault):
+    module, config = NETS[library]()
+    weights = dict(module.state_dict())
+    key = "extra" if fault == "unused" else list(weights)[-1]
+    weights[key] = torch.zeros(77)
+    if fault == "missing":
+        del weights[key]
+    with pytest.raises(ws.WhyscopeError, match=f"{fault}: {key}"):
+        load(library, config, weights)
+
+
+@pytest.mark.parametrize(
+    ("library", "built_by", "changes", "words"),
+    [
+        ("timm", "transformers", {}, "no architecture that timm knows"),
+        ("transformers", "timm", {}, "not an image classifier"),
+        ("transformers", "transformers", {"model_type": "own_code"}, "never run"),
+        ("transformers", "transformers", {"problem_type": "multi_label_classification"}, "misread"),
+        ("timm", "timm", {"model_args": {"wings": 2}}, "timm cannot build"),
+    ],
+)
+def test_a_repository_of_another_kind_is_refused(load, library, built_by, changes, words):
+    module, config = NETS[built_by]()
+    with pytest.raises(ws.WhyscopeError, match=words):
+        load(library, config | changes, module.state_dict())
+
+
+def test_a_backbone_without_its_head_is_refused_from_a_card_or_live(load):
+    module, config = timm_net(classes=0)
+    for attempt in (lambda: load("timm", config, module.state_dict()), lambda: ws.load_model(module)):
+        with pytest.raises(ws.WhyscopeError, match="no classification head"):
+            attempt()
+
+
+@pytest.mark.parametrize("name", ["config.json", "model.safetensors"])
+def test_a_file_that_was_published_damaged_is_reported(hub, card, name):
+    hub.repositories["tests/tiny"][name] = b"nonsense"
+    with pytest.raises(ws.WhyscopeError, match="are damaged"):
+        ws.load_model(card)
+
+
+def test_keywords_override_the_card(card):
+    model = ws.load_model(card, input_size=(40, 48), labels=list("abcde"), revision="v2", name="mine")
+    assert (model.name, model.labels) == ("mine", tuple("abcde"))
+    assert ws.predict(model, picture()).seen.pixels.shape == (40, 48, 3)
+
+
+def timm_pipeline(name, image):
+    import timm
+
+    module = timm.create_model(f"hf-hub:{name}", pretrained=True).eval()
+    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(module))
+    with torch.no_grad():
+        scores = module(transform(image)[None])[0].softmax(0).numpy()
+    return scores, timm.data.ImageNetInfo().index_to_description(int(scores.argmax()))
+
+
+def transformers_pipeline(name, image):
+    from transformers import pipeline
+
+    ranked = pipeline("image-classification", name, device="cpu")(image, top_k=1000)
+    return np.array([row["score"] for row in ranked]), ranked[0]["label"]
+
+
+@pytest.mark.pretrained
+@pytest.mark.parametrize("entry", catalogue().values(), ids=catalogue())
+def test_a_catalogue_model_scores_as_its_librarys_own_pipeline(entry):
+    image = SAMPLES["cat"].photo().image
+    prediction = ws.predict(ws.load_model(entry.name, device="cpu"), image)
+    if entry.library == "timm":
+        found, (expected, label) = prediction.scores, timm_pipeline(entry.repository, image)
+    else:  # its pipeline gives no indices
+        found, (expected, label) = (
+            -np.sort(-prediction.scores),
+            transformers_pipeline(entry.repository, image),
+        )
+    np.testing.assert_allclose(found, expected, rtol=1e-3, atol=1e-8)
+    assert prediction.top(1)[0][1] == label
+    assert "cat" in label
