@@ -1,28 +1,29 @@
 """The one priority queue that every model batch passes through."""
 
-import heapq
-import itertools
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from explainers.engine.run import Run
+from explainers.engine.run import Priority, Run
 
-_CANCEL_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.05
 
 
 class BatchQueue:
     """Lets one thread at a time use the processor: most urgent first, then in order of arrival.
 
     The batch runs on the caller's own thread, so errors and torch's thread-local modes stay with it.
+    A run is not in the queue between two of its batches, so less urgent ones hold back for `linger` seconds:
+    otherwise they would take every second turn.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, linger: float = 0.04) -> None:
         self._changed = threading.Condition()
-        self._tickets = itertools.count()
-        self._waiting: list[tuple[int, int]] = []
+        self._waiting: dict[int, Run] = {}  # by thread, in order of arrival
         self._holder: int | None = None
+        self._linger = linger
+        self._last_priority, self._last_ended = Priority.BACKGROUND, 0.0
 
     @property
     def waiting(self) -> int:
@@ -40,23 +41,31 @@ class BatchQueue:
         finally:
             with self._changed:
                 self._holder = None
+                self._last_priority, self._last_ended = run.priority, time.monotonic()
                 self._changed.notify_all()
 
     def _wait(self, run: Run) -> None:
-        arrived = time.perf_counter()
+        arrived, thread = time.perf_counter(), threading.get_ident()
         with self._changed:
-            ticket = (int(run.priority), next(self._tickets))
-            heapq.heappush(self._waiting, ticket)
+            self._waiting[thread] = run
             try:
-                while self._holder is not None or self._waiting[0] != ticket:
-                    self._changed.wait(_CANCEL_POLL_SECONDS)
+                while not self._is_next(thread):
+                    self._changed.wait(_POLL_SECONDS)
                     run.check()
-                self._holder = threading.get_ident()
+                self._holder = thread
             finally:
-                self._waiting.remove(ticket)
-                heapq.heapify(self._waiting)
+                del self._waiting[thread]
                 self._changed.notify_all()
         run.seconds_waited += time.perf_counter() - arrived
+
+    def _is_next(self, thread: int) -> bool:
+        """Priorities are read afresh, because a job's rises when someone starts to watch it."""
+        first = min(self._waiting, key=lambda other: self._waiting[other].priority)
+        held_back = (
+            self._waiting[thread].priority > self._last_priority
+            and time.monotonic() < self._last_ended + self._linger
+        )
+        return self._holder is None and first == thread and not held_back
 
 
 QUEUE = BatchQueue()

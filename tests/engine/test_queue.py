@@ -51,6 +51,20 @@ def test_a_waiting_run_can_be_stopped_and_blocks_nobody_after(stop):
     assert served == ["next"]
 
 
+def test_background_work_stays_out_between_a_visitors_batches_until_it_is_watched():
+    queue, served, background = BatchQueue(linger=PATIENCE * 10), [], Run(Priority.BACKGROUND)
+    with ThreadPoolExecutor(1) as pool:
+        with queue.turn(Run()):
+            waiting = pool.submit(take_a_turn, queue, background, lambda: served.append("background"))
+            wait_until(lambda: queue.waiting == 1)
+        for _ in range(3):
+            time.sleep(0.02)  # room for the other thread to jump in
+            take_a_turn(queue, Run(), lambda: served.append("visitor"))
+        background.priority = Priority.VISITOR
+        waiting.result(PATIENCE)
+    assert served == ["visitor"] * 3 + ["background"]
+
+
 def test_an_error_gives_the_turn_back():
     queue, served = BatchQueue(), threading.Event()
     with pytest.raises(ZeroDivisionError):
