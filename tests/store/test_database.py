@@ -9,7 +9,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import whyscope as ws
-from whyscope.store.database import Table, session
+from whyscope.store.database import Table, transaction
 from whyscope.store.exports import StoredExport
 from whyscope.store.result_cache import find_result
 from whyscope.store.uploads import Upload, keep_upload, open_upload
@@ -35,7 +35,7 @@ def test_a_schema_1_database_opens_with_its_rows(home):
 
 
 def test_the_migrations_build_the_tables_that_the_code_declares():
-    with session() as database:
+    with transaction() as database:
         assert compare_metadata(MigrationContext.configure(database.connection()), Table.metadata) == []
 
 
@@ -66,7 +66,7 @@ def test_a_newer_database_asks_for_an_upgrade(home):
         home, (FIXTURES / "database-v1.sql").read_text() + "UPDATE alembic_version SET version_num = '99';"
     )
     with pytest.raises(ws.WhyscopeError, match="Upgrade Whyscope"):
-        session()
+        open_upload(UPLOAD_ID)
 
 
 @pytest.mark.parametrize("in_use", [False, True])
@@ -77,6 +77,7 @@ def test_a_damaged_database_is_a_clear_error(home, in_use):
     (home / "whyscope.db").write_bytes(b"rot" * 1000)
     with pytest.raises(ws.WhyscopeError, match=r"whyscope\.db.*WHYSCOPE_HOME"):
         keep_upload("ann", "cat.png", b"pixels")
+    assert len(list(home.glob("uploads/*"))) == in_use
 
 
 def test_the_data_folder_may_be_emptied_while_the_app_runs(home):

@@ -3,6 +3,8 @@
 import functools
 import secrets
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,7 +12,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock
-from sqlalchemy import URL, DateTime, Engine, Index, String, create_engine
+from sqlalchemy import URL, DateTime, Engine, Index, NullPool, String, create_engine
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
@@ -45,27 +47,35 @@ class ResultRow(Table):
     key: Mapped[str] = mapped_column(String(64))
 
 
-def session() -> Session:
-    with _MIGRATING:
-        engine = _open(data_folder() / "whyscope.db")
-    return Session(engine, expire_on_commit=False)
-
-
-@functools.cache
-def _open(path: Path) -> Engine:
-    engine = create_engine(URL.create("sqlite", database=str(path)), connect_args={"timeout": 30})
-    config = Config()
-    config.set_main_option("script_location", "whyscope.store:migrations")
+@contextmanager
+def transaction() -> Iterator[Session]:
+    """Commits when its block ends without an error."""
+    path = data_folder() / "whyscope.db"
     try:
-        with FileLock(path.with_suffix(".lock")), engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN")  # else SQLite's driver commits each schema change alone
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+        with _MIGRATING:
+            if not path.exists() or path.stat().st_size == 0:  # the folder may be emptied at any time
+                _migrated.cache_clear()
+            engine = _migrated(path)
+        with Session(engine, expire_on_commit=False) as database, database.begin():
+            yield database
     except CommandError as error:
         raise WhyscopeError(f"{path} was written by a newer Whyscope. Upgrade Whyscope.") from error
     except (DBAPIError, OSError) as error:
         raise WhyscopeError(
-            f"Cannot open the database {path}: {getattr(error, 'orig', error)}. "
+            f"Cannot use the database {path}: {getattr(error, 'orig', error)}. "
             "Check the disk, or set WHYSCOPE_HOME to another folder."
         ) from error
+
+
+@functools.cache
+def _migrated(path: Path) -> Engine:
+    # No pool: a kept connection would hold on to a file that has been deleted.
+    url = URL.create("sqlite", database=str(path))
+    engine = create_engine(url, poolclass=NullPool, connect_args={"timeout": 30})
+    config = Config()
+    config.set_main_option("script_location", "whyscope.store:migrations")
+    with FileLock(path.with_suffix(".lock")), engine.begin() as connection:
+        connection.exec_driver_sql("BEGIN")  # else SQLite's driver commits each schema change alone
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head")
     return engine

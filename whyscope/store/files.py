@@ -17,10 +17,11 @@ def write_whole(path: Path, data: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
-    except OSError as error:
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
         raise WhyscopeError(
-            f"Cannot write {path}: {error.strerror}. Check the path, its permissions and the free space."
+            f"Cannot write {path}: {reason}. Check the path, its permissions and the free space."
         ) from error
     finally:
-        with suppress(OSError):
+        with suppress(OSError, ValueError):
             draft.unlink()

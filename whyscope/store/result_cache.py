@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from explainers.errors import WhyscopeError
 from whyscope.paths import data_folder
 from whyscope.results import Explanation, Record
 from whyscope.store import result_file
-from whyscope.store.database import ResultRow, new_id, session
+from whyscope.store.database import ResultRow, new_id, transaction
 from whyscope.store.files import write_whole
 
 # About 300 MB. An older result is computed again from its link, to the same values.
@@ -16,12 +17,12 @@ MAX_RESULTS = 1000
 
 
 def find_result(owner: str, record: Record) -> Explanation | None:
-    with session() as database, database.begin():
+    with transaction() as database:
         for row in database.scalars(select(ResultRow).filter_by(key=record.key, owner=owner)).all():
             try:
                 return result_file.read(_path(row))
             except WhyscopeError:  # deleted or damaged: it is computed again
-                database.delete(row)
+                _drop(database, row)
     return None
 
 
@@ -30,14 +31,18 @@ def keep_result(owner: str, result: Explanation) -> None:
     if not result.complete or result.record.model_source is None:
         return
     row = ResultRow(id=new_id(), owner=owner, key=result.record.key)
-    write_whole(_path(row), result_file.encode(result))
-    with session() as database, database.begin():
+    data = result_file.encode(result)
+    with transaction() as database:
         database.add(row)
-        for old in database.scalars(
-            select(ResultRow).order_by(ResultRow.created.desc()).offset(MAX_RESULTS)
-        ).all():
-            _path(old).unlink(missing_ok=True)
-            database.delete(old)
+        newest_first = select(ResultRow).order_by(ResultRow.created.desc())
+        for old in database.scalars(newest_first.offset(MAX_RESULTS)).all():
+            _drop(database, old)
+        write_whole(_path(row), data)
+
+
+def _drop(database: Session, row: ResultRow) -> None:
+    _path(row).unlink(missing_ok=True)
+    database.delete(row)
 
 
 def _path(row: ResultRow) -> Path:

@@ -53,8 +53,7 @@ def decode(file: IO[bytes], name: str) -> Explanation:
         with zipfile.ZipFile(file) as archive:
             header = _read_header(archive, name)
             arrays = {key: _read_array(archive, f"{key}.npy", dtype) for key, dtype in _ARRAYS.items()}
-        _check(**arrays)
-        return Explanation.model_validate({**header, **arrays})
+        return _consistent(Explanation.model_validate({**header, **arrays}))
     except WhyscopeError:
         raise
     except _Damaged as error:
@@ -105,8 +104,12 @@ def _read_array(archive: zipfile.ZipFile, member: str, dtype: type) -> np.ndarra
     return np.load(io.BytesIO(data), allow_pickle=False)
 
 
-def _check(values: np.ndarray, picture: np.ndarray) -> None:
+def _consistent(result: Explanation) -> Explanation:
+    values, picture = result.values, result.picture
     if values.ndim != 2 or not values.size or picture.shape not in ((*values.shape, 1), (*values.shape, 3)):
         raise _Damaged("its map and its picture do not match in shape")
     if not np.isfinite(values).all():
         raise _Damaged("its map holds NaN or infinity")
+    if len(result.labels) != np.size(result.target):
+        raise _Damaged("its labels and its classes differ in number")
+    return result

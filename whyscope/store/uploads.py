@@ -1,10 +1,11 @@
 """Files that visitors bring. Knowing an upload's id is what lets one read it, so a link can be shared."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from explainers.errors import WhyscopeError
 from whyscope.paths import data_folder
-from whyscope.store.database import UploadRow, new_id, session
+from whyscope.store.database import UploadRow, new_id, transaction
 from whyscope.store.files import write_whole
 
 
@@ -16,16 +17,17 @@ class Upload:
 
 def keep_upload(owner: str, name: str, data: bytes) -> str:
     upload_id = new_id()
-    write_whole(data_folder("uploads") / upload_id, data)
-    with session() as database, database.begin():
+    with transaction() as database:
         database.add(UploadRow(id=upload_id, owner=owner, name=name[-255:]))
+        database.flush()  # first, so that a failing database leaves no file that nothing names
+        write_whole(data_folder("uploads") / upload_id, data)
     return upload_id
 
 
 def open_upload(upload_id: str) -> Upload:
-    with session() as database:
+    with transaction() as database:
         row = database.get(UploadRow, upload_id)
-    path = None if row is None else data_folder("uploads") / row.id
-    if row is None or path is None or not path.is_file():
-        raise WhyscopeError("The file that this link names is not stored here. Upload it again.")
-    return Upload(row.name, path.read_bytes())
+    if row is not None:
+        with suppress(OSError):
+            return Upload(row.name, (data_folder("uploads") / row.id).read_bytes())
+    raise WhyscopeError("The file that this link names is not stored here. Upload it again.")
