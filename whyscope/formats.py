@@ -1,6 +1,7 @@
 """The forms in which a result leaves Whyscope."""
 
 import io
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from explainers.errors import WhyscopeError
 from whyscope.charts.look import Look
 from whyscope.charts.png import render_png
 from whyscope.charts.report import render_html
+from whyscope.inputs.images import EXTENSIONS
 from whyscope.results import Explanation
 from whyscope.store import result_file
 from whyscope.store.files import write_whole
@@ -38,8 +40,18 @@ FORMATS = {
 }
 
 
-def save(result: Explanation, path: Path) -> None:
-    chosen = FORMATS.get(path.suffix.lower(), FORMATS[".whyscope"])
+# A result file under one of these endings would pass for something that it is not.
+_OTHER_FORMATS = {*EXTENSIONS, "svg", "pdf", "htm", "csv", "txt", "json", "pt", "pkl"}
+
+
+def save(result: Explanation, destination: str | os.PathLike[str]) -> None:
+    if not isinstance(destination, str | os.PathLike):
+        raise WhyscopeError(f"Give a path to save to, not {type(destination).__name__}.")
+    path = Path(destination)
+    ending = path.suffix.lower()
+    if ending not in FORMATS and ending[1:] in _OTHER_FORMATS:
+        raise WhyscopeError(f"Cannot save as {ending}. Give a name ending in {', '.join(FORMATS)}.")
+    chosen = FORMATS.get(ending, FORMATS[".whyscope"])
     try:
         target = path.expanduser()
     except RuntimeError as error:
@@ -49,5 +61,7 @@ def save(result: Explanation, path: Path) -> None:
 
 def file_stem(result: Explanation) -> str:
     """A name that is safe on every system and in a header, such as `cat-rise`."""
-    name = f"{PurePath(result.record.input).stem[:80] or 'picture'}-{result.method[:40]}"
+    # File systems count bytes, and allow 255.
+    stem = PurePath(result.record.input).stem.encode(errors="replace")[:150].decode(errors="ignore")
+    name = f"{stem or 'picture'}-{result.method[:40]}"
     return re.sub(r"[^\w-]+", "_", name).lstrip("-")

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -93,7 +92,7 @@ class Explanation(BaseModel):
         """Write a `.whyscope` file or, by the path's ending, a `.png`, `.html` or `.npy`."""
         from whyscope.formats import save
 
-        save(self, Path(path))
+        save(self, path)
 
     __eq__, __hash__ = object.__eq__, object.__hash__  # arrays have no single truth value
 

@@ -46,8 +46,9 @@ def test_a_linear_models_map_is_known_and_lies_the_right_way_up():
 
 
 def test_a_live_model_is_cropped_only_where_it_is_told_to(model):
-    assert ws.explain(model, picture(), "random").crop == (0, 0, 80, 60)
-    assert ws.explain(live_model(crop_fraction=0.5), picture(), "random").crop == (24, 15, 54, 45)
+    wide = picture(size=(120, 60))
+    assert ws.explain(model, wide, "random").crop == (0, 0, 120, 60)
+    assert ws.explain(live_model(crop_fraction=0.5), wide, "random").crop == (45, 15, 75, 45)
 
 
 def test_the_default_target_is_the_top_class(model):

@@ -79,6 +79,7 @@ def test_load_result_needs_a_file(path):
 @pytest.mark.parametrize(
     ("name", "stem"),
     [("a b.c.png", "a_b_c"), ("../../x.png", "x"), ('-"\r\n.png', "_"), ("猫" * 80 + ".png", "猫" * 50)],
+    ids=["spaces", "folders", "control", "long"],
 )
 def test_a_results_file_name_is_safe(result, name, stem):
     renamed = result.model_copy(update={"record": result.record.model_copy(update={"input": name})})
