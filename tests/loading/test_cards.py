@@ -27,8 +27,28 @@ def test_a_card_reads_the_same_from_any_editor(tmp_path, encoding, ending):
     assert read_card(path) == read_card(VERSION_1)
 
 
-def test_a_card_without_a_name_takes_its_files(tmp_path):
-    card = read_card(write_card(tmp_path / "birds.toml"))
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ({"library": "Transformers "}, {"library": "transformers"}),
+        ({"interpolation": "BICUBIC"}, {"interpolation": "bicubic"}),
+        ({"labels": "ImageNet-1K"}, {"labels": "imagenet-1k"}),
+        ({"input_size": "224", "crop_fraction": "0.875"}, {"input_size": 224, "crop_fraction": 0.875}),
+        ({"mean": ["0.5", "0", 1]}, {"mean": [0.5, 0, 1]}),
+    ],
+)
+def test_a_value_with_one_reading_is_understood(tmp_path, typed, meant):
+    path = tmp_path / "card.toml"
+    assert read_card(write_card(path, **typed)) == read_card(write_card(path, **meant))
+
+
+def test_labels_are_kept_as_typed(tmp_path):
+    assert read_card(write_card(tmp_path / "a.toml", labels=["007", "Rose"])).labels == ("007", "Rose")
+
+
+@pytest.mark.parametrize("absent", [None, ""])
+def test_a_card_without_a_name_takes_its_files(tmp_path, absent):
+    card = read_card(write_card(tmp_path / "birds.toml", name=absent, title=absent))
     assert (card.name, card.title, card.crop_fraction) == ("birds", "birds", None)
 
 
@@ -41,8 +61,9 @@ def test_a_card_without_a_name_takes_its_files(tmp_path):
         ({"input_sise": 3}, "did you mean 'input_size'"),
         ({"colour": 3}, "the fields are"),
         ({"input_size": [3, 224, 224]}, r"\(height, width\)"),
-        ({"input_size": "224"}, "without quotation marks"),
-        ({"mean": ["0.5", "0.5", "0.5"]}, "without quotation marks"),
+        ({"format_version": "2"}, "Upgrade Whyscope"),
+        ({"input_size": "224x224"}, "whole number"),
+        ({"mean": "0,485"}, "'mean' is '0,485'"),
         ({"input_size": 0}, "from 1 to 4096"),
         ({"input_size": True}, "whole number"),
         ({"mean": [123.7, 116.3, 103.5]}, "divide a mean"),

@@ -28,7 +28,8 @@ FORMAT_VERSION = 1
 IMAGENET_LABELS = "imagenet-1k"
 MAX_SIDE = 4096
 _MAX_CARD_BYTES = 5_000_000
-_NUMBER_FIELDS = ("format_version", "input_size", "mean", "std", "crop_fraction")
+_NUMBER_FIELDS = ("format_version", "download_megabytes", "input_size", "mean", "std", "crop_fraction")
+_CHOICE_FIELDS = ("library", "interpolation", "resize_like", "labels")
 _HUB_WORD = r"\w[\w.-]*"
 
 
@@ -175,17 +176,11 @@ def _in_words(problem: Mapping[str, Any], kind: type[ImageFields]) -> str:
     reason = problem["msg"].removeprefix("Value error, ")
     if not field:
         return f"The {reason}."
-    if field in _NUMBER_FIELDS and _is_quoted_number(problem["input"]):
-        reason = "write numbers without quotation marks"
     return f"The field '{field}' is {repr(problem['input'])[:80]}: {reason[0].lower()}{reason[1:]}."
 
 
-def _is_quoted_number(value: Any) -> bool:
-    return any(isinstance(one, str) and re.fullmatch(r"-?\d+(\.\d+)?", one) for one in _as_tuple(value))
-
-
 def read_card(path: Path) -> ModelCard:
-    values = _read_toml(path)
+    values = {field: _as_meant(field, value) for field, value in _read_toml(path).items()}
     version = values.get("format_version")
     if _is_number(version) and version > FORMAT_VERSION:  # type: ignore[operator]
         raise WhyscopeError(
@@ -194,9 +189,26 @@ def read_card(path: Path) -> ModelCard:
         )
     if values.get("library") == "transformers":
         values.setdefault("resize_like", "transformers")
-    values.setdefault("name", path.stem.encode(errors="replace").decode())
-    values.setdefault("title", str(values["name"]))
+    values["name"] = values.get("name") or path.stem.encode(errors="replace").decode()
+    values["title"] = values.get("title") or str(values["name"])
     return validated(ModelCard, values, f"The card {path.name}")
+
+
+def _as_meant(field: str, value: Any) -> Any:
+    """Allows what has one reading only: "BICUBIC" as Pillow spells it, or a number in quotation marks."""
+    if field in _NUMBER_FIELDS and isinstance(value, list):
+        return [_unquoted(one) for one in value]
+    if field in _NUMBER_FIELDS:
+        return _unquoted(value)
+    if field in _CHOICE_FIELDS and isinstance(value, str):
+        return unicodedata.normalize("NFKC", value).strip().lower()
+    return value
+
+
+def _unquoted(value: Any) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"-?\d{1,9}(\.\d+)?", value.strip()):
+        return float(value) if "." in value else int(value)
+    return value
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
