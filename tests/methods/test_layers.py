@@ -113,8 +113,12 @@ ARCHITECTURES = {
 
 
 def gradcam_by_hand(net, path, as_grid, size):
+    def keep(module, inputs, output):
+        seen.append(output)
+        return output.clone()  # an in-place ReLU may follow
+
     seen = []
-    net.eval().get_submodule(path).register_forward_hook(lambda module, inputs, output: seen.append(output))
+    net.eval().get_submodule(path).register_forward_hook(keep)
     output = net(as_tensor(picture(size)))
     logits = getattr(output, "logits", output)[0]
     (gradient,) = torch.autograd.grad(logits.max(), seen[0])

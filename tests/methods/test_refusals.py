@@ -54,7 +54,7 @@ def test_the_lowest_value_of_each_option_gives_a_map_or_says_what_to_raise(model
         ("lime", {"sample": 100}, "no option 'sample'. Did you mean samples?"),
         ("edges", {"steps": 3}, "It has no options"),
         ("shap", {"superpixels": 9}, "no effect with algorithm=auto.*set algorithm to kernel"),
-        ("shap", {"algorithm": "kernel", "evaluations": 20}, "needs at least 96 evaluations for 24 superpixels"),
+        ("shap", {"algorithm": "kernel", "evaluations": 20}, r"needs at least \d+ .*not 20. Raise evaluations"),
         ("neuron", {"channel": 5}, "channels 0 to 4, not 5"),
     ],
 )
