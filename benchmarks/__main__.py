@@ -10,7 +10,12 @@ from explainers.engine.run import Run
 from whyscope.loading.catalogue import DEFAULT_MODEL
 
 # Memory goes first, before the peers have left any of theirs behind.
-PARTS = {"memory": memory.measure, "rise": rise.measure, "shap": peers.partition_shap, "deeplift": peers.deeplift}
+PARTS = {
+    "memory": memory.measure,
+    "rise": rise.measure,
+    "shap": peers.partition_shap,
+    "deeplift": peers.deeplift,
+}
 
 
 def main(names: list[str]) -> int:
@@ -18,7 +23,9 @@ def main(names: list[str]) -> int:
         raise SystemExit(f"There is no benchmark {', '.join(unknown)}. Choose from: {', '.join(PARTS)}.")
     model = ws.load_model(DEFAULT_MODEL)
     backend = model.compile(Run())
-    print(f"{model.name} on {model.device} with {torch.get_num_threads()} threads, {backend.name} {backend.precision}")
+    print(
+        f"{model.name} on {model.device} with {torch.get_num_threads()} threads, {backend.name} {backend.precision}"
+    )
     print("\n| What | Measured | Target | |\n|---|---|---|---|")
     missed = False
     for name in names or PARTS:

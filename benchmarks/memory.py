@@ -31,7 +31,9 @@ def measure(model: Model) -> Iterator[Line]:
 
     # The first round traces and imports, which happens once.
     peaks = list(map(one_round, itertools.cycle(SAMPLES), range(11)))[1:]
-    yield _growth("Peak memory in the first and last 10 of 50 explanations", max(peaks[:2]), max(peaks[-2:]), 0.03)
+    yield _growth(
+        "Peak memory in the first and last 10 of 50 explanations", max(peaks[:2]), max(peaks[-2:]), 0.03
+    )
 
 
 def _peak(model: Model, sample: str, method: str, **options: Any) -> float:
@@ -54,4 +56,9 @@ def _peak(model: Model, sample: str, method: str, **options: Any) -> float:
 
 def _growth(what: str, before: float, after: float, allowed: float) -> Line:
     growth = after / before - 1
-    return Line(what, f"{before:,.0f} and {after:,.0f} MB ({growth:+.1%})", f"at most {allowed:+.0%}", growth <= allowed)
+    return Line(
+        what,
+        f"{before:,.0f} and {after:,.0f} MB ({growth:+.1%})",
+        f"at most {allowed:+.0%}",
+        growth <= allowed,
+    )

@@ -22,7 +22,9 @@ def partition_shap(model: Model) -> Iterator[Line]:
     image = request.prediction.seen.tensor.permute(1, 2, 0).numpy()[None]
 
     def logit(images: np.ndarray) -> np.ndarray:
-        batch = torch.from_numpy(images).permute(0, 3, 1, 2).to(model.engine.device, torch.float32).contiguous()
+        batch = (
+            torch.from_numpy(images).permute(0, 3, 1, 2).to(model.engine.device, torch.float32).contiguous()
+        )
         with torch.no_grad():
             return model.engine.module(batch)[:, request.target.index].cpu().numpy()
 
@@ -36,14 +38,19 @@ def partition_shap(model: Model) -> Iterator[Line]:
 
     theirs, ours = map(median, zip(*[(theirs_once(), timed(request).seconds) for _ in range(3)], strict=True))
     speed = f"{theirs / ours:.2f} times as fast ({ours:.1f} s against {theirs:.1f} s)"
-    yield Line(f"Partition SHAP against shap, {EVALUATIONS} evaluations", speed, "2 times", theirs / ours >= 2)
+    yield Line(
+        f"Partition SHAP against shap, {EVALUATIONS} evaluations", speed, "2 times", theirs / ours >= 2
+    )
 
 
 def deeplift(model: Model) -> Iterator[Line]:
     from captum.attr import DeepLift
 
     request = Request.build(model, SAMPLES["coffee"].photo(), "deeplift", None, 0, {})
-    image, peer = request.prediction.seen.tensor[None].to(model.engine.device), DeepLift(model.engine.private_copy())
+    image, peer = (
+        request.prediction.seen.tensor[None].to(model.engine.device),
+        DeepLift(model.engine.private_copy()),
+    )
 
     def captum() -> None:
         with warnings.catch_warnings(action="ignore"):

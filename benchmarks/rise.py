@@ -39,7 +39,9 @@ def measure(model: Model) -> Iterator[Line]:
     yield Line("RISE: masks scored", f"mean {mean(masks):.0f}, from {min(masks)} to {max(masks)}")
     speed = f"{paper / mean(times):.1f} times as fast ({mean(times):.1f} s against {paper:.0f} s)"
     yield Line("RISE: mean time against the paper's", speed, "15 times", paper / mean(times) >= 15)
-    yield Line("RISE: slowest and fastest photo", f"{paper / max(times):.1f} and {paper / min(times):.1f} times")
+    yield Line(
+        "RISE: slowest and fastest photo", f"{paper / max(times):.1f} and {paper / min(times):.1f} times"
+    )
     share = f"1/{paper / first:.0f} of the paper's time ({first:.2f} s)"
     yield Line("RISE: first picture, worst photo", share, "1/60", first <= paper / 60)
 
@@ -53,6 +55,8 @@ def _paper_seconds(request: Request) -> float:
 
     with torch.no_grad():
         sizes = (2, 4, 8, 16, 32) if engine.device.type == "cpu" else (100, 200)
-        trial = {size: seconds(partial(plain_average, score, image, 2 * sizes[-1], 0, size)) for size in sizes}
+        trial = {
+            size: seconds(partial(plain_average, score, image, 2 * sizes[-1], 0, size)) for size in sizes
+        }
         best = min(trial, key=trial.__getitem__)
         return seconds(partial(plain_average, score, image, TIMED_MASKS, 0, best)) * PAPER_MASKS / TIMED_MASKS

@@ -37,7 +37,9 @@ def test_the_most_urgent_goes_first_then_the_earliest():
 
 
 @pytest.mark.parametrize(
-    "stop", [lambda run: run.cancelled.set(), lambda run: setattr(run, "deadline", 0)], ids=["cancel", "deadline"]
+    "stop",
+    [lambda run: run.cancelled.set(), lambda run: setattr(run, "deadline", 0)],
+    ids=["cancel", "deadline"],
 )
 def test_a_waiting_run_can_be_stopped_and_blocks_nobody_after(stop):
     queue, served, first = BatchQueue(), [], Run(Priority.LIVE)

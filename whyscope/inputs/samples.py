@@ -30,7 +30,7 @@ SAMPLES: dict[str, Sample] = {
     for sample in (
         Sample("cat", "Tabby cat", "Stefan van der Walt, CC0", "chelsea"),
         Sample("coffee", "Cup of coffee", "Rachel Michetti, CC0", "coffee"),
-        Sample("camera", "Man with a tripod", "Lav Varshney, CC0", "camera"),
+        Sample("tripod", "Man with a tripod", "Lav Varshney, CC0", "camera"),
         Sample("rocket", "Rocket on its launch pad", "SpaceX, public domain", "rocket"),
         Sample("astronaut", "Astronaut Eileen Collins", "NASA, public domain", "astronaut"),
     )

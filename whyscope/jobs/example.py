@@ -11,7 +11,7 @@ from whyscope.jobs.pictures import order_for
 from whyscope.loading.catalogue import DEFAULT_MODEL
 from whyscope.store.database import EVERYONE
 
-PICTURE = "cat"
+PICTURE = "coffee"
 METHODS = ("rise", "deeplift", "shap")
 
 

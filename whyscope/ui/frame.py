@@ -37,7 +37,7 @@ def viewer() -> Viewer:
 def heading(title: str, sentence: str) -> None:
     st.html(
         f'<header class="ws-heading"><h1>{escape(title)}</h1><p class="ws-quiet">{escape(sentence)}</p>'
-        '<p class="ws-quiet ws-narrow-only">Open » at the top to choose the model or the picture.</p></header>'
+        '<p class="ws-quiet ws-narrow-only">Tap » at the top to choose the model or the picture.</p></header>'
     )
 
 

@@ -76,7 +76,8 @@ def _headline(prediction: Prediction, title: str, chosen: int, rival: int | None
         f"{name} {_share(prediction.scores[i])}" for name, i in zip(names, asked, strict=True)
     )
     frame.heading(
-        f"Why {', and not '.join(names)}?", f"{title} gives {scores}. The maps show what that rests on."
+        f"Why {', and not '.join(names)}?",
+        f"{title} gives {scores}. The maps show which parts of the picture count.",
     )
 
 
@@ -96,7 +97,8 @@ def _picture(picture: str, prediction: Prediction) -> None:
     st.html(
         f'<figure class="ws-picture"><figcaption>The model sees the framed part</figcaption>'
         f'<div style="aspect-ratio: {width} / {height}; width: min(100%, {11.5 * width / height:.2f}rem)">'
-        f'<img src="{_thumbnail(picture)}" alt="{escape(photo.name)}"><span style="inset: {inset}"></span></div>'
+        f'<img src="{_thumbnail(picture)}" alt="{escape(photo.name)}">'
+        f'<span style="inset: {inset}"></span></div>'
         f'<p class="ws-aside ws-quiet">{escape(origin)}</p></figure>'
     )
 

@@ -1,0 +1,141 @@
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import whyscope as ws
+from explainers.engine.queue import QUEUE
+from explainers.engine.run import Priority, Run
+from tests.engine.test_queue import PATIENCE, wait_until
+from tests.fixtures import tiny
+from whyscope.inputs.samples import SAMPLES
+from whyscope.jobs import board
+from whyscope.jobs.board import Board, Viewer
+from whyscope.jobs.job import Job, stop_all
+from whyscope.jobs.pictures import keep_picture, order_for
+from whyscope.request import Request
+
+ANN, ANNS_OTHER_TAB, BO = Viewer("a" * 32, "1"), Viewer("a" * 32, "2"), Viewer("b" * 32, "3")
+ENDLESS = {"masks": 50_000, "tolerance": 0}
+
+
+@pytest.fixture(scope="module")
+def model():
+    return replace(tiny.live_model(), source="tiny.toml")  # a live module's results are never stored
+
+
+@pytest.fixture
+def jobs(monkeypatch, tmp_path):
+    monkeypatch.setenv("WHYSCOPE_HOME", str(tmp_path))
+    yield Board()
+    stop_all(PATIENCE)
+
+
+def order(model, method="rise", seed=0, picture="cat", owner=ANN.owner, **options):
+    return order_for(owner, model, picture, method, None, seed, options)
+
+
+def uploaded(viewer, tmp_path):
+    tiny.picture().save(tmp_path / "mine.png")
+    return keep_picture(viewer.owner, "mine.png", (tmp_path / "mine.png").read_bytes())
+
+
+def test_a_job_gives_the_apis_values_and_a_restart_finds_them_stored(jobs, model, monkeypatch):
+    wanted = order(model, masks=60, seed=3)
+    first = jobs.follow(ANN, wanted, PATIENCE)
+    expected = ws.explain(model, SAMPLES["cat"].photo().image, "rise", masks=60, seed=3)
+    assert (first.running, first.result.complete) == (False, True)
+    np.testing.assert_array_equal(first.result.values, expected.values)
+    monkeypatch.delattr(Request, "stream")
+    np.testing.assert_array_equal(Board().follow(ANN, wanted, PATIENCE).result.values, expected.values)
+
+
+def test_a_samples_job_is_shared_and_an_uploads_is_not(model, tmp_path):
+    assert order(model, owner=ANN.owner).key == order(model, owner=BO.owner).key
+    picture = uploaded(ANN, tmp_path)
+    for private in ({"picture": picture}, {"baseline": picture}):
+        assert order(model, owner=ANN.owner, **private).key != order(model, owner=BO.owner, **private).key
+
+
+def test_a_link_cannot_name_a_file_of_the_server(model, tmp_path):
+    tiny.picture().save(path := tmp_path / "private.png")
+    with pytest.raises(ws.WhyscopeError, match="no sample"):
+        order(model, picture=str(path))
+    with pytest.raises(ws.WhyscopeError, match="baseline"):
+        order(model, baseline=str(path))
+
+
+def test_a_cancel_keeps_the_rough_map_and_spares_the_other_visitor(jobs, model):
+    wanted = order(model, **ENDLESS)
+    job = jobs.start(wanted)
+    wait_until(lambda: jobs.follow(BO, wanted).result and jobs.follow(ANN, wanted).result)
+    jobs.cancel(ANN, wanted)
+    for tab in (ANN, ANNS_OTHER_TAB):
+        status = jobs.follow(tab, wanted)
+        assert (status.cancelled, status.running, status.result.complete) == (True, False, False)
+    assert not job.run.cancelled.is_set()
+
+    jobs.cancel(BO, wanted)
+    assert job.wait(PATIENCE)
+    assert board.find_result(wanted.owner, wanted.request.record(Run())) is None
+    jobs.again(ANN, wanted)
+    assert jobs.follow(ANN, wanted).running
+
+
+def test_a_job_stops_when_the_last_tab_turns_to_something_else(jobs, model):
+    wanted = order(model, **ENDLESS)
+    job = jobs.start(wanted)
+    jobs.follow(ANN, wanted), jobs.follow(BO, wanted)
+    jobs.keep_only(ANN, [])
+    jobs.keep_only(BO, [wanted])
+    assert not job.run.cancelled.is_set()
+    jobs.keep_only(BO, [])
+    assert job.run.cancelled.is_set()
+
+
+def test_a_job_that_nobody_watches_runs_in_the_background(jobs, model):
+    forgotten, watched = (order(model, seed=seed, **ENDLESS) for seed in (1, 2))
+    job = jobs.start(forgotten)
+    jobs.follow(ANN, watched)
+    assert (job.run.priority, jobs.start(watched).run.priority) == (Priority.BACKGROUND, Priority.VISITOR)
+
+
+def test_past_the_limit_a_new_job_is_refused_and_the_others_go_on(jobs, model, monkeypatch):
+    monkeypatch.setattr(board, "MAX_RUNNING", 1)
+    first, second = (order(model, "gradient", seed) for seed in (1, 2))
+    with QUEUE.turn(Run()):
+        jobs.follow(ANN, first)
+        with pytest.raises(ws.WhyscopeError, match="busy"):
+            jobs.follow(BO, second)
+    assert jobs.follow(ANN, first, PATIENCE).result.complete
+    assert jobs.follow(BO, second, PATIENCE).result.complete
+
+
+def test_a_failure_is_shown_in_words_until_someone_tries_again(jobs):
+    model = tiny.live_model(seed=5)
+    wanted = order(model, masks=24)
+    with model.engine.module.register_forward_hook(lambda module, inputs, logits: logits * torch.nan):
+        assert "non-finite" in jobs.follow(ANN, wanted, PATIENCE).error
+    assert jobs.follow(ANN, wanted, PATIENCE).error
+    jobs.again(ANN, wanted)
+    assert jobs.follow(ANN, wanted, PATIENCE).result.complete
+
+
+def test_an_unexpected_error_goes_to_the_log_and_not_to_the_visitor(caplog):
+    job = Job(ANN.owner, lambda run: [{}["a private detail"]])
+    assert job.wait(PATIENCE)
+    assert "KeyError" in job.error and "private" not in job.error
+    assert "a private detail" in caplog.text
+
+
+def test_stopping_the_server_waits_for_its_jobs():
+    def work(run):
+        while True:
+            run.check()
+            yield threading.get_ident()
+
+    job = Job(ANN.owner, work)
+    stop_all(PATIENCE)
+    assert (job.running, job.error) == (False, None)
