@@ -95,9 +95,8 @@ class Model:
     def predict(self, photo: Photo) -> Prediction:
         with torch.inference_mode(False):
             prepared = self.network.preprocessing.prepare(photo.image)
-            logits = require_finite(self.engine.logits(prepared.tensor[None], Run()), "for this picture")[
-                0
-            ].cpu()
+            logits = self.engine.logits(prepared.tensor[None], Run())[0].cpu()
+        require_finite(logits, "for this picture")
         return Prediction(logits.softmax(0).numpy(), logits.numpy(), self.labels, prepared)
 
     def __repr__(self) -> str:

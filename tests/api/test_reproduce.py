@@ -66,7 +66,8 @@ def test_an_unfinished_result_says_that_the_code_gives_the_finished_one(model):
 def test_a_strangers_file_cannot_add_code(model):
     result, code = ws.explain(model, "wall.png", "gradient"), "x')\nimport os\nos.getcwd() #"
     fields = {"input": code, "model_source": code, "method": code, "input_sample": code}
-    tables = dict.fromkeys(["options", "model_keywords"], {code: code, "a": {"picture": code}, "if": [code]})
+    table = {code: code, "a": {"picture": code}, "if": [code]}
+    tables = {"options": table, "model_keywords": table}
     hostile = result.model_copy(update={"record": result.record.model_copy(update=fields | tables)})
     calls = [node for node in ast.walk(ast.parse(python_for(hostile))) if isinstance(node, ast.Call)]
     assert [ast.unparse(call.func) for call in calls] == ["ws.load_model", "ws.explain"]

@@ -47,10 +47,13 @@ def test_serve_passes_on_its_flags(whyscope, served):
     assert os.environ["WHYSCOPE_DEVICE"] == "cpu"
 
 
-@pytest.mark.parametrize("line", ["serve --device abacus", "serve --port 70000", "srve"])
-def test_a_mistake_starts_nothing(whyscope, served, line):
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [("serve --device abacus", "abacus"), ("serve --port 70000", "65535"), ("srve", "srve")],
+)
+def test_a_mistake_starts_nothing(whyscope, served, line, words):
     ran = whyscope(line)
-    assert (ran.status, served, line.split()[-1] in ran.err) == (2, [], True)
+    assert (ran.status, served, words in ran.err) == (2, [], True)
 
 
 def test_predict_gives_the_apis_classes(whyscope, card):

@@ -30,8 +30,6 @@ def on_a_terminal(monkeypatch):
     [
         ["predict", "cat.png"],
         ["predict", f"{HOSTILE}.png"],
-        ["predict", "cat.png", f"--{HOSTILE}"],
-        ["predict", "cat.png", HOSTILE],
         ["explain", "cat.png", "--method", "random", "--out", "out"],
         ["explain", f"{HOSTILE}.png", "--method", "random", "--out", "out"],
     ],
@@ -41,6 +39,12 @@ def test_labels_and_file_names_are_shown_literally(whyscope, card, arguments):
     ran = whyscope("", *arguments, "--model", card)
     assert SHOWN in ran.out + ran.err
     assert not re.search("[\x1b\x07\x9b\r\u202e]", ran.out + ran.err)
+
+
+@pytest.mark.parametrize("argument", ["--x\u202e\x1b[2J", "x\u202e\x1b[2J"])
+def test_a_stray_argument_is_shown_literally(whyscope, argument):
+    ran = whyscope("predict cat.png", argument)
+    assert (ran.status, r"x\u202e\x1b[2J" in ran.err) == (2, True)
 
 
 def test_a_stream_that_cannot_encode_a_label_still_gets_it(monkeypatch):

@@ -1,6 +1,4 @@
 import io
-import struct
-import zlib
 
 import numpy as np
 import pytest
@@ -9,7 +7,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps
 
 from explainers.errors import WhyscopeError
-from tests.fixtures.tiny import picture
+from tests.fixtures.tiny import picture, png_claiming
 from whyscope.inputs import images
 from whyscope.inputs.images import read_photo
 from whyscope.inputs.samples import SAMPLES
@@ -24,13 +22,6 @@ def encoded(image, kind="PNG", **settings):
     buffer = io.BytesIO()
     image.save(buffer, kind, **settings)
     return buffer.getvalue()
-
-
-def png_claiming(width, height):
-    data = bytearray(encoded(picture()))
-    data[16:24] = struct.pack(">II", width, height)
-    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
-    return bytes(data)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,4 @@
 import hashlib
-import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from huggingface_hub import constants, hf_hub_download
 
 import whyscope as ws
 from tests.fixtures.hub import WEIGHTS, running_hub
-from tests.fixtures.tiny import picture, write_card
+from tests.fixtures.tiny import write_card
 from whyscope.loading.cards import read_card
 from whyscope.loading.download import fetch, is_downloaded
 
@@ -37,20 +36,6 @@ def test_progress_rises_to_the_whole_size(remote):
     assert reports[-1] == (WEIGHTS, len(DATA), len(DATA))
     assert (files.weights.read_bytes(), files.weights_sha256) == (DATA, SHA256)
     assert is_downloaded(remote)
-
-
-def test_a_cached_model_loads_with_no_network_call(card, monkeypatch):
-    first = ws.predict(ws.load_model(card), picture()).logits
-    calls = []
-
-    def refuse(*arguments, **_):
-        calls.append(arguments)
-        raise OSError("offline")
-
-    monkeypatch.setattr(socket, "getaddrinfo", refuse)
-    monkeypatch.setattr(socket.socket, "connect", refuse)
-    np.testing.assert_array_equal(ws.predict(ws.load_model(card), picture()).logits, first)
-    assert calls == []
 
 
 def test_the_cache_is_shared_with_huggingface_hub(remote):

@@ -15,8 +15,12 @@ def state_of(module):
         {key: (value.dtype, value.tolist()) for key, value in module.state_dict().items()},
         [(one.requires_grad, one.grad) for one in module.parameters()],
         [
-            (layer.training, getattr(layer, "inplace", None), sorted(vars(layer)))
-            + tuple(len(value) for key, value in vars(layer).items() if key.endswith("hooks"))
+            (
+                layer.training,
+                getattr(layer, "inplace", None),
+                sorted(vars(layer)),
+                [len(value) for key, value in vars(layer).items() if key.endswith("hooks")],
+            )
             for layer in module.modules()
         ],
     )

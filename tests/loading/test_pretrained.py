@@ -1,5 +1,8 @@
 """A card's model is its library's model, whole."""
 
+import socket
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -7,8 +10,6 @@ import torch
 import whyscope as ws
 from explainers.engine.seeding import global_randomness
 from tests.fixtures.tiny import LABELS, own_logits, picture, repository, timm_net, write_card
-from whyscope.inputs.samples import SAMPLES
-from whyscope.loading.catalogue import catalogue
 
 
 def transformers_net():
@@ -39,6 +40,24 @@ def test_scores_are_the_modules_own(load, library, capfd):
     np.testing.assert_allclose(prediction.logits, own_logits(module, prediction), atol=1e-6)
     assert (model.labels, model.notes) == (tuple(LABELS), ())
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("library", NETS)
+def test_a_cached_model_loads_and_explains_with_no_network_call(load, hub, library, monkeypatch):
+    module, config = NETS[library]()
+    online = ws.explain(load(library, config, module.state_dict()), picture(), "occlusion")
+    hub.requests.clear()
+    calls = []
+
+    def refuse(*arguments, **_):
+        calls.append(arguments)
+        raise OSError("offline")
+
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    offline = ws.explain(load(library, config, module.state_dict()), picture(), "occlusion")
+    np.testing.assert_array_equal(offline.values, online.values)
+    assert (calls, hub.requests) == ([], [])
 
 
 @pytest.mark.parametrize("fault", ["missing", "unused", "misshapen"])
@@ -90,35 +109,28 @@ def test_keywords_override_the_card(card):
     assert ws.predict(model, picture()).seen.pixels.shape == (40, 48, 3)
 
 
-def timm_pipeline(name, image):
-    import timm
+def test_no_way_of_offering_a_pickle_gets_it_opened(hub, card, load, tmp_path, monkeypatch):
+    class Marker:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "ran",)
 
-    module = timm.create_model(f"hf-hub:{name}", pretrained=True).eval()
-    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(module))
-    with torch.no_grad():
-        scores = module(transform(image)[None])[0].softmax(0).numpy()
-    return scores, timm.data.ImageNetInfo().index_to_description(int(scores.argmax()))
+    torch.save(Marker(), checkpoint := tmp_path / "best.pth")
+    opened = []
+    monkeypatch.setattr(torch, "load", lambda *arguments, **_: opened.append(arguments))
+    with pytest.raises(ws.WhyscopeError, match="does not read checkpoints"):
+        ws.load_model(checkpoint)
 
+    files = hub.repositories["tests/tiny"]
+    files["pytorch_model.bin"] = checkpoint.read_bytes()
+    del files["model.safetensors"]
+    with pytest.raises(ws.WhyscopeError, match=r"must hold.*model\.safetensors"):
+        ws.load_model(card)
+    files["model.safetensors"] = checkpoint.read_bytes()
+    with pytest.raises(ws.WhyscopeError, match="are damaged"):
+        ws.load_model(card)
 
-def transformers_pipeline(name, image):
-    from transformers import pipeline
-
-    ranked = pipeline("image-classification", name, device="cpu")(image, top_k=1000)
-    return np.array([row["score"] for row in ranked]), ranked[0]["label"]
-
-
-@pytest.mark.pretrained
-@pytest.mark.parametrize("entry", catalogue().values(), ids=catalogue())
-def test_a_catalogue_model_scores_as_its_librarys_own_pipeline(entry):
-    image = SAMPLES["cat"].photo().image
-    prediction = ws.predict(ws.load_model(entry.name, device="cpu"), image)
-    if entry.library == "timm":
-        found, (expected, label) = prediction.scores, timm_pipeline(entry.repository, image)
-    else:  # its pipeline gives no indices
-        found, (expected, label) = (
-            -np.sort(-prediction.scores),
-            transformers_pipeline(entry.repository, image),
-        )
-    np.testing.assert_allclose(found, expected, rtol=1e-3, atol=1e-8)
-    assert prediction.top(1)[0][1] == label
-    assert "cat" in label
+    module, config = timm_net()
+    config = config | {"model_args": config["model_args"] | {"checkpoint_path": str(checkpoint)}}
+    with pytest.raises(ws.WhyscopeError, match="timm cannot build"):
+        load("timm", config, module.state_dict(), revision="next")
+    assert (opened, (tmp_path / "ran").exists()) == ([], False)

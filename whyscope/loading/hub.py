@@ -148,7 +148,7 @@ def _check_status(status: int) -> None:
     if status in (401, 403):
         raise TransferError(
             f"the server refused access (HTTP {status})",
-            "Check the repository's name. If it is private or gated, set HF_TOKEN to a token that may read it.",
+            "Check the repository's name. If it is private or gated, set HF_TOKEN to a token for it.",
         )
     if status == 404:
         raise TransferError(

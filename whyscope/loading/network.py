@@ -65,7 +65,7 @@ def find_card(source: str | os.PathLike[str]) -> ModelCard:
         return read_card(Path(path))
     if os.path.lexists(path) or text.lower().endswith((".pt", ".pth", ".ckpt", ".safetensors", ".onnx")):
         raise WhyscopeError(
-            f"Cannot load '{text}': Whyscope does not read checkpoints, ONNX files or model folders. {choices}"
+            f"Cannot load '{text}': Whyscope does not read checkpoints, ONNX files or folders. {choices}"
         )
     raise WhyscopeError(f"'{text}' is not in the catalogue. {choices}")
 

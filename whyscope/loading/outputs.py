@@ -130,7 +130,7 @@ def _within_0_to_1(scores: Tensor) -> bool:
 
 
 def _is_squashed(module: nn.Module, pictures: Tensor, scores: Tensor) -> bool:
-    """Logits can lie within 0 to 1 by chance, but only a softmax or a sigmoid keeps them there on extremes."""
+    """Logits can lie within 0 to 1 by chance, but only a softmax or sigmoid keeps them there on extremes."""
     if not _within_0_to_1(scores):
         return False
     with suppress(Exception):  # a model that checks its input's range is judged on the ordinary pictures
