@@ -1,0 +1,57 @@
+"""The generated tables of docs/methods.md. `python -m tests.methods.docs_tables` rewrites them."""
+
+import re
+from pathlib import Path
+
+from explainers.declare.method import methods
+
+PAGE = Path(__file__).parents[2] / "docs" / "methods.md"
+
+
+def table(*rows):
+    return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]))
+
+
+def words(member):
+    return member.name.lower().replace("_", " ")
+
+
+def methods_table():
+    return table(
+        ["Name", "What it shows", "Signed", "Cost", "Needs", "Paper"],
+        *(
+            [
+                f"`{m.name}`",
+                m.summary,
+                "yes" if m.signed else "no",
+                words(m.cost),
+                words(m.default_needs),
+                m.paper,
+            ]
+            for m in methods().values()
+        ),
+    )
+
+
+def option_row(name, spec):
+    default = ", ".join(spec.default) if isinstance(spec.default, tuple) else spec.default
+    only = f" Only with `{spec.only_with[0]}` {' or '.join(spec.only_with[1])}." if spec.only_with else ""
+    return [f"`{name}`", f"`{spec.name}`", str(default), spec.accepts, spec.help + only]
+
+
+def options_table():
+    return table(
+        ["Method", "Option", "Default", "Takes", "Meaning"],
+        *(option_row(name, spec) for name, method in methods().items() for spec in method.options.specs()),
+    )
+
+
+def refreshed(page):
+    for name, text in (("methods", methods_table()), ("options", options_table())):
+        before, _, after = re.split(rf"(?s)(?<=<!-- {name} -->\n)(.*)(?=<!-- /{name} -->)", page)
+        page = f"{before}{text}\n{after}"
+    return page
+
+
+if __name__ == "__main__":
+    PAGE.write_text(refreshed(PAGE.read_text("utf-8")), "utf-8")
