@@ -60,7 +60,7 @@ def find_layer(engine: Engine, run: Run, name: str) -> GridLayer:
     names = [layer.name for layer in layers]
     offered = difflib.get_close_matches(name, names, n=5) or names[-5:]
     raise WhyscopeError(
-        f"The model has no layer {name[:60]!r} that runs once and whose grid of positions reaches the output. "
+        f"The model has no layer {name[:60]!r} that runs once and whose grid reaches the output. "
         f"Choose auto, or one such as: {', '.join(offered)}."
     )
 

@@ -93,14 +93,15 @@ def _standard_errors(explainer: Any, model: SwitchedModel, shares: np.ndarray) -
     drawn = ~np.array(is_listed)[sizes]
     if not drawn.any():
         return np.zeros(count)
-    # A subset comes with its complement, unless both are halves. One drawn again gets a multiple of the weight.
+    # A subset comes with its complement, unless both are halves. A repeated draw multiplies its weight.
     flipped = (switches[:, 0] == 1) & (2 * sizes != count)
     _, first, draw = np.unique((switches != flipped[:, None])[drawn], True, True, axis=0)
     repeats = (weights[drawn][first] / weights[drawn].min())[:, None]
     by_draw = np.zeros((len(first), count))
     np.add.at(by_draw, draw.ravel(), influence[drawn])
     deviations = by_draw / repeats - by_draw.sum(0) / repeats.sum()
-    fitted = ((design @ inverse * design).sum(1) * weights)[drawn].sum()  # the freedom that they spent on the fit
+    # The degrees of freedom that the drawn subsets spent on the fit.
+    fitted = ((design @ inverse * design).sum(1) * weights)[drawn].sum()
     return np.sqrt((repeats * deviations**2).sum(0) * len(first) / max(len(first) - fitted, 1))
 
 
@@ -140,7 +141,7 @@ class _Halves:
         self.clustering = np.array(merges, dtype=float)
 
     def cell_shares(self, node_values: np.ndarray, pixels: Tensor) -> Tensor:
-        """Shares out each unsplit region by area. shap goes by cell count, which draws uneven cells as a plaid."""
+        """Shares out each unsplit region by area. shap counts cells, which draws uneven ones as a plaid."""
         cells, children = len(pixels), self.clustering[:, :2].astype(int).tolist()
         areas, shares = pixels.tolist(), node_values.tolist()
         for first, second in children:

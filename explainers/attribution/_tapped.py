@@ -38,7 +38,7 @@ class Tapped:
     def along_path(
         self, attribute: Callable[[Tensor, Tensor], Tensor], reference: Tensor, steps: int
     ) -> Tensor:
-        """A path integral is the sum of its stretches, and each stretch can take its own turn in the queue."""
+        """A path integral is the sum of its stretches, and each can take its own turn in the queue."""
         if self.game.engine.max_batch == 1:
             raise DoesNotFit("a path is scored in batches, and its scores depend on the rest of the batch")
         stretches = math.ceil(steps / POINTS_A_STRETCH)

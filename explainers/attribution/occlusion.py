@@ -64,7 +64,7 @@ def occlusion(game: Game, options: OcclusionOptions) -> Iterator[Estimate]:
         )
         yield Estimate(
             values=values[0],
-            meaning=f"Each value is the mean fall in the {options.output} over the windows that hide the pixel.",
+            meaning=f"Each value is the mean fall in the {options.output} over the windows on the pixel.",
             output=options.output,
             baseline=describe_baseline(options.baseline),
             base_value=base_value,

@@ -21,7 +21,7 @@ from explainers.errors import WhyscopeError
 
 T = TypeVar("T")
 
-# Input values in one batch. A CPU is at full speed with four pictures, and short batches keep the queue lively.
+# Input values in one batch. A CPU is at full speed with four pictures, and short batches free the queue.
 _CPU_BATCH_VALUES = 4 * 3 * 224 * 224
 _GPU_BATCH_VALUES = 128 * 3 * 224 * 224
 MAX_BATCH = 256

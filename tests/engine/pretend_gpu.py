@@ -56,7 +56,9 @@ class PretendGpu(TorchFunctionMode):
         else:
             there = is_on_device(tensor) if device is None else device.type == DEVICE.type
         self.waits += is_on_device(tensor) and not there
-        return self._placed(tensor.to(dtype or tensor.dtype, copy=copy or there != is_on_device(tensor)), there)
+        return self._placed(
+            tensor.to(dtype or tensor.dtype, copy=copy or there != is_on_device(tensor)), there
+        )
 
     def _placed(self, result, there, inputs=()):
         for tensor in _tensors(result) if there else ():

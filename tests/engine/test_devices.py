@@ -3,7 +3,7 @@ import pytest
 import torch
 
 import whyscope as ws
-from explainers.declare.method import Needs
+from explainers.declare.method import Needs, find_method
 from explainers.engine.devices import available_devices, choose_device, full_precision
 from explainers.engine.engine import Engine
 from explainers.engine.run import Run
@@ -68,19 +68,28 @@ def game_on(device, run):
     return Game(engine, ImageFeatures(torch.ones(3, *SIZE, device=device), MEAN, STD), Target(0), run)
 
 
-@pytest.mark.parametrize("baseline", ["mean", "black", "blur", torch.ones(3, *SIZE)], ids=lambda b: str(b)[:6])
+@pytest.mark.parametrize(
+    "baseline", ["mean", "black", "blur", torch.ones(3, *SIZE)], ids=lambda b: str(b)[:6]
+)
 def test_scoring_masks_reads_no_value_and_mixes_in_no_cpu_tensor(baseline):
     """A meta tensor has no values, and raises when it is read or meets a CPU tensor."""
     game = game_on(torch.device("meta"), Run(batch_size=4))
     regions, switches = game.features.cells(2, 3), torch.ones(10, 6)
-    logits = game.logits_keeping(10, lambda rows: regions.paint(switches[rows]), game.features.reference(baseline))
+    logits = game.logits_keeping(
+        10, lambda rows: regions.paint(switches[rows]), game.features.reference(baseline)
+    )
     assert logits.is_meta
     assert logits.shape == (10, 4)
 
 
 @pytest.mark.parametrize(
     "misuse",
-    [lambda x: x + torch.ones(2), lambda x: x.double(), lambda x: x.numpy(), lambda x: torch.ones(2)[x.long()]],
+    [
+        lambda x: x + torch.ones(2),
+        lambda x: x.double(),
+        lambda x: x.numpy(),
+        lambda x: torch.ones(2)[x.long()],
+    ],
     ids=["mixing", "float64", "numpy", "indexing"],
 )
 def test_the_pretend_gpu_refuses_what_a_real_one_would(misuse):
@@ -94,7 +103,13 @@ def on_pretend_gpu(name, options, **keywords):
         return ws.explain(model, picture(), name, **options, **keywords), gpu.waits
 
 
-# Tracing needs real tensors; tests/operators checks those methods' placement on meta ones.
+def test_guided_backprop_stays_on_the_models_device():
+    method = find_method("guided_backprop")
+    (estimate,) = method.compute(game_on(torch.device("meta"), Run()), method.options())
+    assert (estimate.values.is_meta, estimate.values.shape) == (True, SIZE)
+
+
+# Tracing needs real tensors; tests/operators checks DeepLIFT's placement on meta ones.
 @pytest.mark.parametrize(
     ("name", "options"), [case for case in variants() if needs(*case.values) < Needs.OPERATORS]
 )

@@ -59,7 +59,11 @@ def global_generators():
 
 def state_of(net):
     layers = [
-        {key: copy.copy(value) for key, value in vars(layer).items() if key not in ("_parameters", "_buffers")}
+        {
+            key: copy.copy(value)
+            for key, value in vars(layer).items()
+            if key not in ("_parameters", "_buffers")
+        }
         for layer in net.modules()
     ]
     weights = {name: weight.tolist() for name, weight in net.state_dict().items()}
@@ -74,7 +78,8 @@ def test_gives_a_finite_map_of_the_declared_sign(explained_alone, name, options)
     assert result.values.dtype == np.float32
     assert np.isfinite(result.values).all()
     assert np.ptp(result.values) > 0
-    assert result.signed or result.values.min() >= 0
+    is_a_mean_logit = (name, result.output) == ("rise", "logit")  # a level, whose zero means nothing
+    assert result.signed or is_a_mean_logit or result.values.min() >= 0
     assert result.signed == (methods()[name].signed or options.get("channels") == "signed_sum")
     assert (result.output is None) == methods()[name].is_control
 
@@ -153,8 +158,12 @@ def test_a_contrast_explains_the_difference_of_two_classes(model, name, options)
         net = seeded(Difference)
         net.load_state_dict(model.engine.module.state_dict())
         direct = explain(load(net), 0).values
-        offset = (direct - contrast.values).mean() if name == "rise" else 0  # it leaves out the mean score
-        assert_same_map(contrast.values + offset, direct)
+        if name == "rise":  # it leaves out the mean score, and tunes its estimator to each class
+            assert (
+                (direct - contrast.values).std() < contrast.diagnostics["sampling_error"] < direct.std() / 2
+            )
+        else:
+            assert_same_map(contrast.values, direct)
 
 
 @every_method_that_runs_the_model
@@ -220,5 +229,7 @@ def test_a_model_without_gradients_fits_exactly_the_methods_that_need_none(name,
     if needs(name, options) is Needs.SCORES:
         assert np.ptp(ws.explain(model, picture(), name, **options).values) > 0
     else:
-        with pytest.raises(ws.WhyscopeError, match=r"does not fit.*(no gradient|cannot be traced).*occlusion"):
+        with pytest.raises(
+            ws.WhyscopeError, match=r"does not fit.*(no gradient|cannot be traced).*occlusion"
+        ):
             ws.explain(model, picture(), name, **options)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 
 import whyscope as ws
 from whyscope.inputs.samples import SAMPLES
@@ -20,13 +21,16 @@ def cat():
     return SAMPLES["cat"].photo().image
 
 
-def test_deeplift_adds_up_to_the_logits_change(model, cat):
-    prediction = ws.predict(model, cat)
-    result = ws.explain(model, cat, "deeplift")
-    mean_colour = (prediction.seen.tensor[None] * 0).to(model.device)
-    change = float(prediction.logits[result.target] - model.engine.module(mean_colour)[0, result.target].item())
-    total = result.values.sum(dtype=float)
-    print(f"{model.name}: the logit moves by {change:.2f}, error {abs(total / change - 1):.5%}")
+@pytest.mark.parametrize("baseline", ["mean", "black"])
+def test_deeplift_adds_up_to_the_logits_change(model, cat, baseline):
+    prediction, preprocessing = ws.predict(model, cat), model.network.preprocessing
+    result = ws.explain(model, cat, "deeplift", baseline=baseline)
+    reference = torch.zeros_like(prediction.seen.tensor)
+    if baseline == "black":
+        reference -= (torch.tensor(preprocessing.mean) / torch.tensor(preprocessing.std))[:, None, None]
+    at_baseline = model.engine.module(reference[None].to(model.device))[0, result.target].item()
+    change, total = float(prediction.logits[result.target]) - at_baseline, result.values.sum(dtype=float)
+    print(f"{model.name}, {baseline}: the logit moves by {change:.2f}, error {abs(total / change - 1):.5%}")
     assert change > 1
     assert total == pytest.approx(change, rel=1e-3)
 

@@ -118,7 +118,9 @@ def test_the_smoothgrad_family(net, x, name, kind, options):
     expected = seeded(tunnel.attribute, x, kind, 2000, stdevs=deviation, target=TARGET, abs=False)
     result = ws.explain(load(net), picture(), name, target=TARGET, samples=600, **options)
     missed = result.values - expected[0].sum(0).detach().numpy()
-    assert np.sqrt(np.mean(missed**2)) < 1.5 * result.diagnostics["sampling_error"] < 0.3 * result.values.std()
+    assert (
+        np.sqrt(np.mean(missed**2)) < 1.5 * result.diagnostics["sampling_error"] < 0.3 * result.values.std()
+    )
 
 
 def test_gradcam(net, x):
@@ -221,7 +223,9 @@ def test_lime_against_a_ridge_regression(net, x):
     draws = torch.rand(300, int(regions.max()) + 1, generator=torch.Generator().manual_seed(7))
     switches = (draws < 0.5).double().numpy()
     scores = logits_keeping(net, x, regions, switches).softmax(1)[:, TARGET].numpy()
-    closeness = np.sqrt(np.exp(-(cosine_distances(switches, np.ones_like(switches[:1]))[:, 0] ** 2) / 0.25**2))
+    closeness = np.sqrt(
+        np.exp(-(cosine_distances(switches, np.ones_like(switches[:1]))[:, 0] ** 2) / 0.25**2)
+    )
     ridge = Ridge().fit(switches, scores, closeness)
 
     result = ws.explain(load(net), picture(), "lime", target=TARGET, superpixels=20, samples=300, seed=7)

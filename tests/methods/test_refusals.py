@@ -30,7 +30,9 @@ def test_a_bad_value_is_named_with_what_would_do(model, name, spec):
     bad = [None, math.nan, {"a": 1}]
     if spec.kind in ("int", "float"):
         bad += [spec.low - 1, spec.high + 1, True, "many"]
-    bad += {"int": [spec.high and spec.high - 0.5], "choice": ["other"], "baseline": ["grey"]}.get(spec.kind, [])
+    bad += {"int": [spec.high and spec.high - 0.5], "choice": ["other"], "baseline": ["grey"]}.get(
+        spec.kind, []
+    )
     bad += [[], ["mean", "grey"]] if spec.kind == "baselines" else []
     for value in bad:
         with pytest.raises(ws.WhyscopeError, match=f"option {spec.name} of {name} must be {spec.accepts}"):
@@ -54,7 +56,11 @@ def test_the_lowest_value_of_each_option_gives_a_map_or_says_what_to_raise(model
         ("lime", {"sample": 100}, "no option 'sample'. Did you mean samples?"),
         ("edges", {"steps": 3}, "It has no options"),
         ("shap", {"superpixels": 9}, "no effect with algorithm=auto.*set algorithm to kernel"),
-        ("shap", {"algorithm": "kernel", "evaluations": 20}, r"needs at least \d+ .*not 20. Raise evaluations"),
+        (
+            "shap",
+            {"algorithm": "kernel", "evaluations": 20},
+            r"needs at least \d+ .*not 20. Raise evaluations",
+        ),
         ("neuron", {"channel": 5}, "channels 0 to 4, not 5"),
     ],
 )
@@ -78,7 +84,12 @@ class MixesItsBatch(TinyNet):
         (dense, "gradcam", {}, "none of its layers keeps a grid"),
         (dense, "guided_backprop", {}, "it has no ReLU"),
         (dense, "deeplift", {"rule": "reveal_cancel"}, "the rule RevealCancel is not defined"),
-        (lambda: Formula(lambda x: x.flatten(1).cumprod(1)[:, 3]), "deeplift", {}, "no DeepLIFT rule.*cumprod"),
+        (
+            lambda: Formula(lambda x: x.flatten(1).cumprod(1)[:, 3]),
+            "deeplift",
+            {},
+            "no DeepLIFT rule.*cumprod",
+        ),
         (MixesItsBatch, "layer", {}, "depend on the rest of the batch"),
         (MixesItsBatch, "neuron", {}, "depend on the rest of the batch"),
     ],
@@ -103,7 +114,9 @@ def test_a_model_that_keeps_its_activations_fits_every_kind_of_method_in_turn():
 
     keeping, plain = load(seeded(Keeps)), load(seeded(TinyNet))
     for name in ("gradient", "gradcam", "deeplift"):
-        assert_same_map(ws.explain(keeping, picture(), name).values, ws.explain(plain, picture(), name).values)
+        assert_same_map(
+            ws.explain(keeping, picture(), name).values, ws.explain(plain, picture(), name).values
+        )
 
 
 def test_deeplift_on_very_many_classes_makes_no_table_of_class_by_class():

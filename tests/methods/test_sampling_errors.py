@@ -30,7 +30,9 @@ def test_the_error_matches_the_spread_over_seeds(name, options):
     results = [ws.explain(model, picture(), name, seed=seed, **options) for seed in range(SEEDS)]
     spread = np.sqrt(np.var([result.values for result in results], axis=0, ddof=1).mean())
     ratios = np.array([result.diagnostics["sampling_error"] for result in results]) / spread
-    print(f"{name} {options}: reported / real is {ratios.mean():.2f}, {ratios.min():.2f} to {ratios.max():.2f}")
+    print(
+        f"{name} {options}: reported / real is {ratios.mean():.2f}, {ratios.min():.2f} to {ratios.max():.2f}"
+    )
     assert 0.8 < ratios.mean() < 1.3
     assert ratios.min() > 0.5
 
