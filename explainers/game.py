@@ -76,6 +76,9 @@ class Game:
         self, count: int, keep: Callable[[slice], Tensor], reference: Tensor, read: Callable[[Tensor], Tensor]
     ) -> Tensor:
         """What `read` takes from the logits of each of those inputs, on the CPU."""
+        if count > 1 and torch.equal(self.features.x, reference):
+            # Removal changes nothing. Batches would still round differently, which would draw a map.
+            return torch.cat([self.read_keeping(1, keep, reference, read)] * count)
         chunk = 384  # bounds the logits held at once
         scores = []
         for start in range(0, count, chunk):

@@ -25,7 +25,7 @@ _FIRST_BUDGET = 30
 
 class LimeOptions(Options):
     samples: int = option(1000, "Random subsets of superpixels to score.", low=60, high=50_000)
-    superpixels: int = option(50, "About how many regions the picture is cut into.", low=2, high=500)
+    superpixels: int = option(50, "About how many regions the picture is cut into.", low=4, high=500)
     baseline: Baseline = baseline_option()
     output: Output = output_option("probability")
 

@@ -35,7 +35,7 @@ class ShapOptions(Options):
     superpixels: int = option(
         30,
         "About how many regions the picture is cut into.",
-        low=2,
+        low=4,
         high=500,
         only_with=("algorithm", ("kernel",)),
     )

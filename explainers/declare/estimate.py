@@ -31,7 +31,7 @@ def completeness(values: Tensor, score: float, base_value: float) -> dict[str, f
 
 def sampling_error(values: Tensor, error: float, samples: int) -> dict[str, float]:
     """`error` is a value's standard error, as a root mean square over the map."""
-    spread = float(values.std(correction=0))
+    spread = float((values - values.min()).std(correction=0))  # shifted, so that a flat map's is exactly 0
     relative = error / spread if spread > 0 else 0.0
     return {"samples": samples, "sampling_error": error, "relative_sampling_error": relative}
 

@@ -7,7 +7,7 @@ from PIL import Image
 from torch import nn
 
 import whyscope as ws
-from explainers.declare.method import Needs
+from explainers.declare.method import Needs, find_method
 from tests.methods.helpers import (
     MEAN,
     SIZE,
@@ -163,6 +163,22 @@ def test_a_model_that_reads_one_patch_lights_it_up(name, options):
 def test_a_model_that_ignores_the_picture_gets_a_flat_map(name):
     model = load(Formula(lambda x: x.sum((1, 2, 3)) * 0 + 0.7))
     assert np.ptp(explain(model, name).values) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("shap", {}), ("shap", {"algorithm": "kernel"}), ("lime", {}), ("occlusion", {})]
+)
+def test_a_picture_that_is_its_own_baseline_gets_zeros_and_not_rounding_noise(name, options):
+    """Real kernels round differently from one batch size to the next, as this model does on purpose."""
+    model = load(Formula(lambda x: x.mean((1, 2, 3)) + 1e-6 * len(x)))
+    result = explain(model, name, baseline=picture(), batch_size=7, **options)
+    assert not result.values.any()
+
+
+@pytest.mark.parametrize(("name", "options"), [("shap", {"algorithm": "kernel"}), ("lime", {})])
+def test_the_fewest_superpixels_allowed_still_split_the_picture(linear, name, options):
+    (fewest,) = (spec.low for spec in find_method(name).options.specs() if spec.name == "superpixels")
+    assert explain(linear, name, superpixels=fewest, **options).diagnostics["superpixels"] > 1
 
 
 def test_guided_backprop_drops_negative_paths():

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+import torch
 
 import whyscope as ws
+from explainers.declare.estimate import sampling_error
 from tests.methods.helpers import load, picture, tiny_net
 
 SEEDS = 16
@@ -41,6 +43,10 @@ def test_kernel_shap_has_no_error_once_it_has_scored_every_subset():
     result = ws.explain(load(tiny_net()), picture(), "shap", algorithm="kernel", superpixels=6)
     assert result.diagnostics["samples"] == 2 ** result.diagnostics["superpixels"] - 2
     assert result.diagnostics["sampling_error"] == 0
+
+
+def test_a_flat_map_has_no_spread_to_measure_its_error_against():
+    assert sampling_error(torch.full((16, 24), 0.0137), 0.01, 100)["relative_sampling_error"] == 0
 
 
 def test_lime_warns_when_it_has_too_few_samples_for_its_superpixels():
