@@ -37,7 +37,7 @@ def _grey_to_8_bits(image: Image.Image, name: str, notes: list[str]) -> Image.Im
     if not np.isfinite([lowest, highest]).all():
         raise WhyscopeError(f"{name} holds values that are NaN or infinite. Replace them and save it again.")
     black, white = _display_range(values, lowest, highest)
-    scaled = values.astype(np.float32 if image.mode.startswith("I;16") else np.float64)
+    scaled: np.ndarray = values.astype(np.float32 if image.mode.startswith("I;16") else np.float64)
     scaled -= black
     scaled /= white - black
     scaled *= 255
