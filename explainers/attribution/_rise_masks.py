@@ -5,6 +5,7 @@ sums of masks, and their exact covariance, from the small grids alone.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -16,6 +17,7 @@ from torch.nn import functional
 # With five more components a side than cells, under 0.1% of the masks' variance is left out.
 _SPARE_COMPONENTS = 5
 _MOST_COMPONENTS = 20
+_DRAWN_AT_ONCE = 1024
 
 
 class _Side:
@@ -80,16 +82,34 @@ class MaskFamily:
         self.cells, self.keep = cells, keep
         self.down, self.across = (_Side(length, cells, device) for length in shape)
 
-    def draw(self, count: int, generator: torch.Generator, *, paired: bool = False) -> Masks:
-        """On the CPU. With `paired`, each odd mask is the complement of the one before, which needs p = ½."""
-        drawn = torch.rand(math.ceil(count / (1 + paired)), self.cells**2 + 2, generator=generator)
-        grids = (drawn[:, 2:] < self.keep).unflatten(1, (self.cells, self.cells))
-        shifts = (
-            drawn[:, :2].double() * torch.tensor([len(self.down.windows), len(self.across.windows)])
-        ).long()
-        if paired:
-            grids, shifts = torch.stack([grids, ~grids], 1).flatten(0, 1), shifts.repeat_interleave(2, 0)
-        return Masks(grids.to(torch.uint8), shifts, self)
+    def draw(self, count: int, generator: torch.Generator) -> Masks:
+        """Independent masks, as in the paper. Like all draws they are made on the CPU."""
+        return self._from_uniform(
+            count, lambda rows: torch.rand(rows, self.cells**2 + 2, generator=generator)
+        )
+
+    def draw_evenly(self, count: int, seed: int, *, paired: bool) -> Masks:
+        """From a scrambled Sobol sequence: each mask is distributed as the paper's, and together they repeat less.
+
+        With `paired`, each odd mask is the complement of the one before, which needs p = ½.
+        """
+        sequence = torch.quasirandom.SobolEngine(self.cells**2 + 2, scramble=True, seed=seed)
+        masks = self._from_uniform(
+            count // (1 + paired), lambda rows: sequence.draw(rows, dtype=torch.float64)
+        )
+        if not paired:
+            return masks
+        grids = torch.stack([masks.grids, 1 - masks.grids], 1).flatten(0, 1)
+        return Masks(grids, masks.shifts.repeat_interleave(2, 0), self)
+
+    def _from_uniform(self, count: int, uniform: Callable[[int], Tensor]) -> Masks:
+        choices = torch.tensor([len(self.down.windows), len(self.across.windows)])
+        grids, shifts = [], []
+        for start in range(0, count, _DRAWN_AT_ONCE):
+            drawn = uniform(min(_DRAWN_AT_ONCE, count - start))
+            grids.append((drawn[:, 2:] < self.keep).to(torch.uint8).view(-1, self.cells, self.cells))
+            shifts.append((drawn[:, :2].double() * choices).long().minimum(choices - 1))
+        return Masks(torch.cat(grids), torch.cat(shifts), self)
 
     @cached_property
     def variances(self) -> Tensor:

@@ -23,7 +23,6 @@ _FIRST_LOOK = 24
 _STEP = 48
 # A class that only a few masks bring out looks settled until the first of those is drawn.
 _FEWEST_TO_SETTLE = 192
-_FEWEST_FREE_MASKS, _FREE_MASKS_EACH = 4096, 4
 
 
 class RiseOptions(Options):
@@ -32,7 +31,7 @@ class RiseOptions(Options):
         "low_variance", "Both approach the same map. The paper's plain average needs many times more masks."
     )
     tolerance: float = option(
-        0.22,
+        0.27,
         "Stop once the sampling error is this share of the map's spread. With 0, every mask is scored.",
         low=0,
         high=1,
@@ -61,7 +60,9 @@ def rise(game: Game, options: RiseOptions) -> Iterator[Estimate]:
     paired = not plain and options.keep_probability == 0.5
     family = MaskFamily(game.features.shape, options.cells, options.keep_probability, game.engine.device)
     most = options.masks - options.masks % (1 + paired)
-    masks = family.draw(most, game.generator(), paired=paired)
+    masks = (
+        family.draw(most, game.generator()) if plain else family.draw_evenly(most, game.seed, paired=paired)
+    )
     reference = game.features.reference(options.baseline)
     base_value = game.score(reference, options.output)
 
@@ -74,7 +75,7 @@ def rise(game: Game, options: RiseOptions) -> Iterator[Estimate]:
         if plain:
             values, error = _plain(masks[:count], readings, options.output)
         else:
-            values, error = _low_variance(masks[:count], readings, options.output, paired, game.seed)
+            values, error = _low_variance(masks[:count], readings, options.output, paired)
         trust = sampling_error(values, error, count)
         relative = trust["relative_sampling_error"]
         settles = not plain and options.tolerance > 0
@@ -120,13 +121,8 @@ def _score(game: Game, masks: Masks, reference: Tensor, output: Output) -> Tenso
     return game.read_keeping(len(due), lambda rows: due[rows].render(), reference, read).double()
 
 
-def _low_variance(
-    masks: Masks, readings: Tensor, output: Output, paired: bool, seed: int
-) -> tuple[Tensor, float]:
-    # The seed's complement gives a stream of draws apart from the scored masks'.
-    generator = torch.Generator().manual_seed(seed ^ 0xFFFFFFFF)
-    free = masks.family.draw(_FEWEST_FREE_MASKS + _FREE_MASKS_EACH * len(masks), generator)
-    estimator = Estimator(masks, free, paired)
+def _low_variance(masks: Masks, readings: Tensor, output: Output, paired: bool) -> tuple[Tensor, float]:
+    estimator = Estimator(masks, paired)
     own, *rival = map(
         estimator.of_probabilities if output == "probability" else estimator.of_scores, readings.T
     )

@@ -57,8 +57,10 @@ def test_a_mask_is_the_papers():
     torch.testing.assert_close(masks.render(), expected)
 
 
-def test_draws_keep_the_share_asked_for_and_use_every_shift():
-    masks = MaskFamily((9, 20), 4, 0.3, CPU).draw(4000, torch.Generator().manual_seed(0))
+@pytest.mark.parametrize("evenly", [False, True])
+def test_draws_keep_the_share_asked_for_and_use_every_shift(evenly):
+    family = MaskFamily((9, 20), 4, 0.3, CPU)
+    masks = family.draw_evenly(4000, 0, paired=False) if evenly else seeded(family.draw, 4000, None)
     assert float(masks.grids.float().mean()) == pytest.approx(0.3, abs=0.01)
     assert {tuple(shift) for shift in masks.shifts.tolist()} == set(itertools.product(range(3), range(5)))
 
