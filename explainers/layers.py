@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from explainers.alignment import corner_probes, is_aligned
 from explainers.engine.backends import probe_images
 from explainers.engine.engine import Engine
 from explainers.engine.run import Run
@@ -42,8 +43,8 @@ class GridLayer:
 
 
 def grid_layers(engine: Engine, run: Run) -> list[GridLayer]:
-    """In the order that they finish. Only layers that run once, and whose cells reach the output."""
-    return engine.prepared("Finding the layers", run, lambda: _survey(engine))
+    """In the order that they finish. Only layers that run once, follow the picture, and reach the output."""
+    return engine.prepared("Finding the layers", run, lambda: _aligned(engine, _survey(engine)))
 
 
 def find_layer(engine: Engine, run: Run, name: str) -> GridLayer:
@@ -60,7 +61,7 @@ def find_layer(engine: Engine, run: Run, name: str) -> GridLayer:
     names = [layer.name for layer in layers]
     offered = difflib.get_close_matches(name, names, n=5) or names[-5:]
     raise WhyscopeError(
-        f"The model has no layer {name[:60]!r} that runs once and whose grid reaches the output. "
+        f"The model has no layer {name[:60]!r} that runs once and lies on a grid over the picture. "
         f"Choose auto, or one such as: {', '.join(offered)}."
     )
 
@@ -82,6 +83,22 @@ def tap(engine: Engine, layer: GridLayer) -> tuple[nn.Module, nn.Module]:
 def _main_tensor(output: Any) -> Tensor | None:
     first = output[0] if type(output) is tuple and output else output
     return first if isinstance(first, Tensor) and first.is_floating_point() else None
+
+
+def _aligned(engine: Engine, layers: list[GridLayer]) -> list[GridLayer]:
+    model, kept = engine.private_copy(), set()
+
+    def judge(layer: GridLayer, _module: nn.Module, _inputs: Any, output: Any) -> None:
+        tensor = _main_tensor(output)
+        if tensor is not None and len(tensor) == len(probes) and is_aligned(layer.to_grid(tensor)):
+            kept.add(layer)
+
+    for layer in layers:
+        model.get_submodule(layer.path).register_forward_hook(partial(judge, layer))
+    probes = corner_probes(engine.input_shape, engine.device)
+    with torch.no_grad():
+        model(probes)
+    return [layer for layer in layers if layer in kept]
 
 
 def _survey(engine: Engine) -> list[GridLayer]:

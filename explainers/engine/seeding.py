@@ -36,6 +36,8 @@ def global_randomness(seed: int) -> Iterator[Pause]:
         torch.Generator().manual_seed(seed).get_state(),
     )
 
+    outside: _State
+
     @contextmanager
     def pause() -> Iterator[None]:
         nonlocal outside

@@ -38,7 +38,8 @@ def _attention(
 
 def _multi_head_attention(*args: Any, **options: Any) -> tuple[Tensor, Any]:
     # Asking for the weights is what keeps torch from calling a fused kernel.
-    output, weights = functional.multi_head_attention_forward(*args, **options | {"need_weights": True})
+    unfused: dict[str, Any] = options | {"need_weights": True}
+    output, weights = functional.multi_head_attention_forward(*args, **unfused)
     return output, weights if options.get("need_weights", True) else None
 
 

@@ -149,6 +149,31 @@ def test_attention_weights_are_not_taken_for_a_grid():
     assert ws.explain(load(net, (32, 32)), picture(), "gradcam").diagnostics["layer"] == "blocks.1.norm1"
 
 
+class Rearranged(nn.Module):
+    def __init__(self, rearrange):
+        super().__init__()
+        self.early, self.late, self.head = nn.Conv2d(3, 5, 4, stride=4), nn.Tanh(), nn.Linear(5 * 8 * 8, 2)
+        self.rearrange = rearrange
+
+    def forward(self, x):
+        return self.head(self.late(self.rearrange(self.early(x))).flatten(1))
+
+
+@pytest.mark.parametrize(
+    ("rearrange", "expected"),
+    [
+        pytest.param(lambda x: x + x.mean((2, 3), keepdim=True), "late", id="in place"),
+        pytest.param(lambda x: x.mT, "early", id="transposed"),
+        pytest.param(lambda x: x.flip(3), "early", id="mirrored"),
+        pytest.param(lambda x: functional.pixel_unshuffle(x, 2).reshape(x.shape), "early", id="as in Hiera"),
+        pytest.param(lambda x: x.mT @ x, "early", id="cell by cell, as in attention"),
+    ],
+)
+def test_a_layer_whose_cells_have_left_their_places_is_not_offered(rearrange, expected):
+    model = load(seeded(Rearranged, rearrange), (32, 32))
+    assert ws.explain(model, picture(), "gradcam").diagnostics["layer"] == expected
+
+
 def test_an_output_whose_channels_could_be_either_axis_is_not_offered():
     """The first stage is 16 × 16 × 16, and permutes its channels to the end and back."""
     layers = offered(seeded(ARCHITECTURES["timm-convnext"][0]), (64, 64))
