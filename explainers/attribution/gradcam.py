@@ -11,6 +11,11 @@ from explainers.declare.method import Cost, Needs, method
 from explainers.declare.options import Layer, Options
 from explainers.game import Game
 
+_ON_TOKENS = (
+    "Grad-CAM is made for convolutions. On a transformer's tokens it often lights up the background, "
+    "so compare it with RISE or SHAP."
+)
+
 
 class GradCamOptions(Options):
     layer: Layer = layer_option()
@@ -36,5 +41,6 @@ def gradcam(game: Game, options: GradCamOptions) -> Iterator[Estimate]:
         values=tapped.enlarge(cells[0]),
         meaning="Each value is the layer's evidence for the class at that place.",
         output="logit",
+        caveat=_ON_TOKENS if tapped.layer.layout == "tokens" else "",
         diagnostics=tapped.describe(),
     )

@@ -132,6 +132,7 @@ def test_gradcam_finds_its_layer(architecture):
     net = seeded(build)
     result = ws.explain(load(net, size), picture(size), "gradcam")
     assert result.diagnostics["layer"].endswith(layer)
+    assert any("transformer's tokens" in note for note in result.notes) == ("vit" in architecture)
     assert_same_map(result.values, gradcam_by_hand(net, result.diagnostics["layer"], as_grid, size))
 
 
