@@ -23,9 +23,7 @@ def main(names: list[str]) -> int:
         raise SystemExit(f"There is no benchmark {', '.join(unknown)}. Choose from: {', '.join(PARTS)}.")
     model = ws.load_model(DEFAULT_MODEL)
     backend = model.compile(Run())
-    print(
-        f"{model.name} on {model.device} with {torch.get_num_threads()} threads, {backend.name} {backend.precision}"
-    )
+    print(f"{model.name} on {model.device}, {torch.get_num_threads()} threads, {backend.name}")
     print("\n| What | Measured | Target | |\n|---|---|---|---|")
     missed = False
     for name in names or PARTS:

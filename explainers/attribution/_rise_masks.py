@@ -89,7 +89,7 @@ class MaskFamily:
         )
 
     def draw_evenly(self, count: int, seed: int, *, paired: bool) -> Masks:
-        """From a scrambled Sobol sequence: each mask is distributed as the paper's, and together they repeat less.
+        """From a scrambled Sobol sequence: each mask is distributed as the paper's, but they overlap less.
 
         With `paired`, each odd mask is the complement of the one before, which needs p = ½.
         """

@@ -1,6 +1,6 @@
 import os
-import re
 import signal
+import socket
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.browser import chromium
 from tests.browser.visitor import Visitor
 
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,13 @@ class Server:
 def server(tmp_path_factory):
     """`whyscope serve` as a user starts it, with the real default model."""
     home = tmp_path_factory.mktemp("served")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
     log = home / "errors.log"
     with (
         log.open("w") as errors,
         subprocess.Popen(
-            [sys.executable, "-m", "whyscope", "serve", "--port", "0", "--no-browser"],
+            [sys.executable, "-m", "whyscope", "serve", "--port", str(port), "--no-browser"],
             env=os.environ | {"WHYSCOPE_HOME": str(home), "WHYSCOPE_TOKEN": ""},
             cwd=home,
             stdout=subprocess.PIPE,
@@ -44,7 +46,7 @@ def server(tmp_path_factory):
                 if line.startswith("The example is"):
                     break
             assert "The example is ready" in said, said + log.read_text()
-            yield Server(re.search(r"http://127\.0\.0\.1:\d+/", said)[0], home)
+            yield Server(f"http://127.0.0.1:{port}/", home)
         finally:
             process.send_signal(signal.SIGINT)
             try:

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 class Visitor:
     def __init__(self, page):
         self.page, self.requested, self.script_errors = page, [], []
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         page.on(
             "request", lambda request: request.url.startswith("http") and self.requested.append(request.url)
         )

@@ -52,6 +52,13 @@ def test_a_job_gives_the_apis_values_and_a_restart_finds_them_stored(jobs, model
     np.testing.assert_array_equal(Board().follow(ANN, wanted, PATIENCE).result.values, expected.values)
 
 
+def test_a_store_that_fails_costs_no_result(jobs, model, monkeypatch, tmp_path, caplog):
+    (tmp_path / "a file").touch()
+    monkeypatch.setenv("WHYSCOPE_HOME", str(tmp_path / "a file"))
+    assert jobs.follow(ANN, order(model, "gradient"), PATIENCE).result.complete
+    assert "WHYSCOPE_HOME" in caplog.text
+
+
 def test_a_samples_job_is_shared_and_an_uploads_is_not(model, tmp_path):
     assert order(model, owner=ANN.owner).key == order(model, owner=BO.owner).key
     picture = uploaded(ANN, tmp_path)

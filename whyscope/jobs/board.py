@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -131,15 +132,25 @@ class Board:
 
 
 def _explain(order: Order, run: Run) -> Iterator[Explanation]:
-    if (stored := find_result(order.owner, order.request.record(run))) is not None:
+    record, stored = order.request.record(run), None
+    with _store_may_fail():
+        stored = find_result(order.owner, record)
+    if stored is not None:
         yield stored
         return
     for result in order.request.stream(run):
         yield result
-    try:
+    with _store_may_fail():
         keep_result(order.owner, result)
-    except WhyscopeError as error:  # the visitor still has the result
-        _log.warning("A result was not stored. %s", error)
+
+
+@contextmanager
+def _store_may_fail() -> Iterator[None]:
+    """The store only saves time, so the visitor gets a result without it."""
+    try:
+        yield
+    except WhyscopeError as error:
+        _log.warning("Stored results are out of reach. %s", error)
 
 
 BOARD = Board()
