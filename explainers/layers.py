@@ -86,7 +86,8 @@ def _main_tensor(output: Any) -> Tensor | None:
 
 
 def _aligned(engine: Engine, layers: list[GridLayer]) -> list[GridLayer]:
-    model, kept = engine.private_copy(), set()
+    model = engine.private_copy()
+    kept: set[GridLayer] = set()
 
     def judge(layer: GridLayer, _module: nn.Module, _inputs: Any, output: Any) -> None:
         tensor = _main_tensor(output)
