@@ -114,7 +114,7 @@ def _onnx(module: nn.Module, probes: Tensor, cache: ExportCache | None) -> Backe
 
 def _channels_last(module: nn.Module, probes: Tensor, note: str) -> Backend:
     try:
-        converted = copy.deepcopy(module).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        converted = copy.deepcopy(module).to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
 
         def forward(images: Tensor) -> Tensor:
             return converted(images.contiguous(memory_format=torch.channels_last))

@@ -124,6 +124,17 @@ def test_another_class_a_contrast_and_an_option_are_kept_in_the_address(visit, m
     assert_same(colleague.plotted("deeplift"), expected.values)
 
 
+def test_quick_clicks_on_a_page_still_loading_lose_no_choice(visit):
+    """Each click cuts the script's run short."""
+    visitor = visit("?picture=cat&methods=gradcam,gradient&opacity=60&seed=9")
+    for pause, rank in enumerate([1, 2, 3, 1, 4, 2]):
+        visitor.press(f"top-{rank}")
+        visitor.page.wait_for_timeout(60 * pause)
+    expect(heading(visitor)).to_have_text("Why tiger cat?")
+    visitor.finished("gradcam", "gradient")
+    assert visitor.page.url.endswith("?picture=cat&methods=gradcam%2Cgradient&opacity=60&seed=9&class=282")
+
+
 def test_hovering_gives_the_value_of_the_pixel_under_the_pointer(visit):
     visitor = visit("?methods=rise")
     visitor.finished("rise")

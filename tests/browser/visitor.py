@@ -37,7 +37,7 @@ class Visitor:
         self.page.locator(f'[class*="st-key-{source.lower()}-"] input[type=file]').set_input_files(path)
 
     def choose(self, name, text):
-        field = self.part(f"choice-{name.replace('.', '-')}").get_by_role("combobox")
+        field = self.page.locator(f'[class*="st-key-choice-{name.replace(".", "-")}--"] [role=combobox]')
         field.click()
         field.fill(text)
         self.page.get_by_role("option").filter(has_text=text).first.click()

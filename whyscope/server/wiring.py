@@ -42,3 +42,4 @@ async def lifespan(_app: object) -> AsyncIterator[dict[str, Any]]:
         yield {"example": Job(EVERYONE, example.prepare)}
     finally:
         await asyncio.to_thread(stop_all, _SECONDS_TO_STOP)
+        gc.unfreeze()  # else libraries report frozen objects as leaks at exit

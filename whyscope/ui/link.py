@@ -1,6 +1,6 @@
 """The page's address holds all of a visitor's choices, so a refresh or a shared link shows the same."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -18,10 +18,6 @@ class Choice(Generic[T]):
     name: str
     default: T
     parse: Callable[[str], T]
-
-    @property
-    def key(self) -> str:
-        return f"choice-{self.name}"
 
     def read(self) -> T:
         try:
@@ -45,17 +41,29 @@ class Choice(Generic[T]):
         else:
             st.query_params[self.name] = _as_text(value)
 
-    def bound(self, then: Callable[[], None] | None = None) -> dict[str, Any]:
-        """The keywords that make a widget show and change this choice."""
+    def bound(self, argument: str = "value", then: Callable[[], None] | None = None) -> dict[str, Any]:
+        """The keywords that make a widget show and change this choice. `argument` takes its first value.
+
+        When something else changes the choice, the widget is made anew. A value sent through the session's
+        state is lost if that run is cut short, and the browser then reports its old value as a change.
+        """
+        counter = f"remade-{self.name}"
+        remade = st.session_state.get(counter, 0)
+        if st.session_state.get(f"choice-{self.name}--{remade}", self.read()) != self.read():
+            remade = st.session_state[counter] = remade + 1
+        key = f"choice-{self.name}--{remade}"
 
         def changed() -> None:
-            self.write(st.session_state[self.key])
+            self.write(st.session_state[key])
             if then is not None:
                 then()
 
-        if self.key not in st.session_state or st.session_state[self.key] != self.read():
-            st.session_state[self.key] = self.read()
-        return {"key": self.key, "on_change": changed}
+        return {"key": key, "on_change": changed, argument: self.read()}
+
+    def among(self, options: Iterable[T], then: Callable[[], None] | None = None) -> dict[str, Any]:
+        """The same for a select box, whose options must hold the choice."""
+        listed = list(options)
+        return self.bound("index", then) | {"options": listed, "index": listed.index(self.read())}
 
 
 def forget(*names: str) -> None:

@@ -23,7 +23,7 @@ def pick_model() -> ModelCard:
     # Only the catalogue's names: a link must not make the server open a path.
     choice = Choice("model", DEFAULT_MODEL, link.one_of(_cards()))
     st.selectbox(
-        "Model", list(_cards()), format_func=lambda name: _cards()[name].title, **choice.bound(new_model)
+        "Model", format_func=lambda name: _cards()[name].title, **choice.among(_cards(), new_model)
     )
     choice.complain()
     card = _cards()[choice.read()]
@@ -36,12 +36,11 @@ def pick_device() -> str:
     choice = Choice("device", "auto", link.one_of(["auto", *available_devices()]))
     st.selectbox(
         "Device",
-        ["auto", *available_devices()],
         format_func=lambda name: (
             f"Automatic ({default_device().upper()})" if name == "auto" else name.upper()
         ),
         help="Where the model runs. Automatic takes a GPU if there is one.",
-        **choice.bound(),
+        **choice.among(["auto", *available_devices()]),
     )
     choice.complain()
     return default_device() if choice.read() == "auto" else choice.read()

@@ -89,7 +89,7 @@ def _widget(spec: Spec, choice: Choice, model: Model) -> None:
     elif spec.kind == "bool":
         st.toggle(label, **choice.bound())
     elif spec.kind == "choice":
-        st.selectbox(label, spec.choices, format_func=_in_words, **choice.bound())
+        st.selectbox(label, format_func=_in_words, **choice.among(spec.choices))
     elif spec.kind == "layer":
         _layer_widget(label, choice, model)
     else:
@@ -103,7 +103,7 @@ def _layer_widget(label: str, choice: Choice, model: Model) -> None:
             names[layer.name] = (
                 f"{layer.name}  ({layer.grid[0]} × {layer.grid[1]}, {layer.channels} channels)"
             )
-    st.selectbox(label, list(names), format_func=names.__getitem__, filter_mode="contains", **choice.bound())
+    st.selectbox(label, format_func=names.__getitem__, filter_mode="contains", **choice.among(names))
 
 
 def _baseline_widget(label: str, spec: Spec, choice: Choice) -> None:
@@ -121,8 +121,10 @@ def _baseline_widget(label: str, spec: Spec, choice: Choice) -> None:
         picture = keep_picture(frame.viewer().owner, name, data)
         choice.write(picture if one else [*chosen, picture])
 
-    widget: Callable[..., object] = st.selectbox if one else st.multiselect
-    widget(label, list(names), format_func=names.__getitem__, **choice.bound())
+    if one:
+        st.selectbox(label, format_func=names.__getitem__, **choice.among(names))
+    else:
+        st.multiselect(label, list(names), format_func=names.__getitem__, **choice.bound("default"))
     with st.expander("Use a picture of your own" if one else "Add a picture of your own", type="compact"):
         hidden = {"type": EXTENSIONS, "label_visibility": "collapsed"}
         receive(st.file_uploader, f"A picture as the {spec.name}", f"upload-{choice.name}", take, **hidden)

@@ -18,6 +18,7 @@ from whyscope.ui import frame, link
 from whyscope.ui.link import Choice
 
 MAX_METHODS = 6
+_NO_RIVAL = -1
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,11 @@ def ask(model: Model, title: str, picture: str) -> Question:
             raise ValueError("another class than the one explained")
         return an_index(text)
 
-    versus: Choice[int | None] = Choice("versus", None, a_rival)
+    versus: Choice[int] = Choice("versus", _NO_RIVAL, a_rival)
     shown = Choice("methods", list(example.METHODS), link.several(link.one_of(methods()), MAX_METHODS))
 
-    _headline(prediction, title, chosen.read(), versus.read())
+    rival = None if versus.read() == _NO_RIVAL else versus.read()
+    _headline(prediction, title, chosen.read(), rival)
     with st.grid(3, min_column_width=270, gap=("small", "medium"), key="question"):
         _picture(picture, prediction)
         with st.container(gap="xxsmall", key="top-classes"):
@@ -53,11 +55,10 @@ def ask(model: Model, title: str, picture: str) -> Question:
                 max_selections=MAX_METHODS,
                 select_all=False,
                 placeholder="Choose one or several",
-                **shown.bound(),
+                **shown.bound("default"),
             )
     for choice in (chosen, versus, shown):
         choice.complain()
-    rival = versus.read()
     return Question(chosen.read() if rival is None else (chosen.read(), rival), shown.read())
 
 
@@ -103,12 +104,12 @@ def _picture(picture: str, prediction: Prediction) -> None:
     )
 
 
-def _drop_equal_rival(chosen: Choice[int], versus: Choice[int | None]) -> None:
+def _drop_equal_rival(chosen: Choice[int], versus: Choice[int]) -> None:
     if st.query_params.get(versus.name) == str(chosen.read()):
-        versus.write(None)
+        versus.write(_NO_RIVAL)
 
 
-def _top_classes(prediction: Prediction, chosen: Choice[int], versus: Choice[int | None]) -> None:
+def _top_classes(prediction: Prediction, chosen: Choice[int], versus: Choice[int]) -> None:
     def choose(index: int) -> None:
         chosen.write(index)
         _drop_equal_rival(chosen, versus)
@@ -130,22 +131,19 @@ def _top_classes(prediction: Prediction, chosen: Choice[int], versus: Choice[int
         )
 
 
-def _class_pickers(prediction: Prediction, chosen: Choice[int], versus: Choice[int | None]) -> None:
+def _class_pickers(prediction: Prediction, chosen: Choice[int], versus: Choice[int]) -> None:
     ranked = [index for index, _, _ in prediction.top(len(prediction.labels))]
 
     def name(index: int) -> str:
         # Streamlit tells options apart by their text, and ImageNet has two classes called "crane".
-        return f"{prediction.labels[index]} ({index})"
+        return "No contrast" if index == _NO_RIVAL else f"{prediction.labels[index]} ({index})"
 
-    binding = chosen.bound(lambda: _drop_equal_rival(chosen, versus))
-    st.selectbox("Explain this class", ranked, format_func=name, filter_mode="contains", **binding)
+    binding = chosen.among(ranked, lambda: _drop_equal_rival(chosen, versus))
+    st.selectbox("Explain this class", format_func=name, filter_mode="contains", **binding)
     st.selectbox(
         "Rather than",
-        [index for index in ranked if index != chosen.read()],
-        index=None,
         format_func=name,
         filter_mode="contains",
-        placeholder="No contrast",
         help="With a second class, the maps show what tells the two apart.",
-        **versus.bound(),
+        **versus.among(index for index in (_NO_RIVAL, *ranked) if index != chosen.read()),
     )
