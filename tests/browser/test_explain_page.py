@@ -150,6 +150,26 @@ def test_hovering_gives_the_value_of_the_pixel_under_the_pointer(visit):
     assert float(value) == pytest.approx(visitor.plotted("rise")[int(row), int(column)], rel=0.01)
 
 
+def test_maps_zoom_together_and_the_zoom_outlives_a_change_of_class(visit):
+    visitor = visit("?methods=deeplift,gradcam")
+    visitor.finished("deeplift", "gradcam")
+    box, mouse = visitor.part("card-deeplift").locator(".ws-map").bounding_box(), visitor.page.mouse
+    mouse.move(box["x"] + box["width"] / 4, box["y"] + box["height"] / 4)
+    mouse.down()
+    mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=4)
+    mouse.up()
+    visitor.press("top-2")
+    for method in ("deeplift", "gradcam"):
+        expect(visitor.part(f"card-{method}").locator("dl")).to_contain_text("cup")
+        visitor.finished(method)
+        assert visitor.columns_in_view(method) == pytest.approx([55.5, 111.5], abs=1.5)
+    mouse.dblclick(box["x"] + 50, box["y"] + 150)
+    visitor.page.wait_for_function(
+        "[...document.querySelectorAll('.js-plotly-plot')].every(plot => plot.layout.xaxis.range[1] > 223)"
+    )
+    assert visitor.columns_in_view("gradcam") == pytest.approx([-0.5, 223.5], abs=0.5)
+
+
 def test_a_slow_method_shows_a_rough_map_that_outlives_a_cancel_and_a_refresh(visit):
     visitor = visit("?methods=rise&rise.masks=50000&rise.tolerance=0")
     card = visitor.part("card-rise")

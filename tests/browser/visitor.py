@@ -28,7 +28,7 @@ class Visitor:
     def finished(self, *methods):
         for card in (self.part(f"card-{method}") for method in methods):
             expect(card.locator('.ws-panel[data-complete="true"]')).to_be_visible()
-            expect(card.locator(".heatmaplayer image")).to_be_visible()
+            expect(card.locator(".ws-map:not(.ws-waiting) .heatmaplayer image")).to_be_visible()
             expect(card.get_by_role("progressbar")).to_have_count(0)
         self.settle()
 
@@ -50,6 +50,9 @@ class Visitor:
         event.value.save_as(path)
         self.page.keyboard.press("Escape")
         return path
+
+    def columns_in_view(self, method):
+        return self.part(f"card-{method}").locator(".js-plotly-plot").evaluate("plot => plot.layout.xaxis.range")
 
     def plotted(self, method):
         """The numbers in the browser's own figure."""

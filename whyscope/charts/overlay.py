@@ -2,6 +2,8 @@
 
 import base64
 import io
+from importlib.metadata import version
+from importlib.resources import files
 
 import plotly.graph_objects as go
 from PIL import Image
@@ -9,12 +11,16 @@ from PIL import Image
 from whyscope.charts.look import Look, Shading, backdrop
 from whyscope.results import Explanation
 
+# Served from the plotly package, so that the page needs no network.
+LIBRARY_FILE = str(files("plotly") / "package_data" / "plotly.min.js")
+LIBRARY_ROUTE = f"/plotly-{version('plotly')}.js"
+
 CONFIG = {
     "displaylogo": False,
     "responsive": True,
-    "doubleClick": "reset",
+    "doubleClick": "autosize",
     "showTips": False,
-    "modeBarButtons": [["zoomIn2d", "zoomOut2d", "pan2d", "resetScale2d"]],
+    "modeBarButtons": [["zoomIn2d", "zoomOut2d", "pan2d", "autoScale2d"]],
 }
 
 
@@ -43,7 +49,7 @@ def overlay(result: Explanation, shading: Shading, look: Look) -> go.Figure:
         paper_bgcolor="rgba(0,0,0,0)",
         plot_bgcolor="rgba(0,0,0,0)",
         modebar={"bgcolor": "rgba(20,20,30,0.65)", "color": "#ddd", "activecolor": "#fff"},
-        uirevision=result.record.input_digest,  # the zoom outlives a sharper map, but not another picture
+        meta=result.record.input_digest,
     )
     return go.Figure(heatmap, layout)
 

@@ -9,10 +9,11 @@ from typing import Any
 
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse
+from starlette.responses import FileResponse, JSONResponse
 from starlette.routing import Route
 
 from explainers.declare.method import methods
+from whyscope.charts.overlay import LIBRARY_FILE, LIBRARY_ROUTE
 from whyscope.jobs import example
 from whyscope.jobs.job import Job, stop_all
 from whyscope.server.gate import HEALTH, Gate
@@ -28,7 +29,12 @@ async def _health(_request: Request) -> JSONResponse:
     return JSONResponse({"status": "ok", "version": __version__})
 
 
-ROUTES = [Route(HEALTH, _health)]
+async def _plotly(_request: Request) -> FileResponse:
+    kept = {"Cache-Control": "private, max-age=31536000, immutable"}
+    return FileResponse(LIBRARY_FILE, media_type="text/javascript", headers=kept)
+
+
+ROUTES = [Route(HEALTH, _health), Route(LIBRARY_ROUTE, _plotly)]
 MIDDLEWARE = [Middleware(Gate)]
 
 

@@ -24,7 +24,7 @@ def show_cards(names: list[str], model: Model, make_order: MakeOrder, look: Look
     if not names:
         frame.notice("Choose a method above to see its map.", "plain")
     orders = []
-    with st.grid(2 if len(names) in (1, 2, 4) else 3, min_column_width=270, key="cards"):
+    with st.grid(2 if len(names) in (1, 2, 4) else 3, min_column_width=250, key="cards"):
         for method in map(methods().__getitem__, names):
             with st.card(method.title, help=_about(method), key=f"card-{method.name}") as card:
                 orders.append(_card(method, card.header_extras, model, make_order, look))
@@ -67,10 +67,11 @@ def _body(method: Method, order: Order | None, status: Status, look: Look) -> No
             st.rerun()  # only a whole run can stop the polling
 
     result = None if status.error else status.result
-    if result is not None:
-        show_map(result, look, method.name)
-    elif status.running:
-        st.html('<div class="ws-waiting"></div>')
+    # The same three elements in every state, or an old map would stay in view beside the new one.
+    if order is not None and (result is not None or status.running):
+        show_map(result, order.request.prediction.seen.pixels.shape, look, method.name)
+    else:
+        st.empty()
 
     with st.container(horizontal=status.error is None, vertical_alignment="center", wrap=False):
         if order is not None and status.running:
@@ -83,5 +84,7 @@ def _body(method: Method, order: Order | None, status: Status, look: Look) -> No
             if order is not None and st.button("Run again", f"again-{method.name}", size="small"):
                 BOARD.again(viewer, order)
                 st.rerun()
-    if result is not None:
+    if result is not None or status.running:
         show_captions(result, look)
+    else:
+        st.empty()

@@ -42,7 +42,7 @@ def ask(model: Model, title: str, picture: str) -> Question:
 
     rival = None if versus.read() == _NO_RIVAL else versus.read()
     _headline(prediction, title, chosen.read(), rival)
-    with st.grid(3, min_column_width=270, gap=("small", "medium"), key="question"):
+    with st.grid(3, min_column_width=230, gap=("small", "medium"), key="question"):
         _picture(picture, prediction)
         with st.container(gap="xxsmall", key="top-classes"):
             _top_classes(prediction, chosen, versus)

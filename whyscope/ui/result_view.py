@@ -1,36 +1,45 @@
 """One result on the page: its map, its captions and its downloads."""
 
 import functools
+from importlib.resources import files
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from whyscope.charts import captions
 from whyscope.charts.look import Look, shade
-from whyscope.charts.overlay import CONFIG, overlay
+from whyscope.charts.overlay import CONFIG, LIBRARY_ROUTE, overlay
 from whyscope.charts.panel import panel_html
 from whyscope.formats import FORMATS, file_stem
 from whyscope.reproduce import python_for
 from whyscope.results import Explanation
 
 
+_MAP_HTML = '<div class="ws-map ws-waiting" role="figure"><div></div></div>'
+_MAP_JS = files("whyscope.ui").joinpath("map.js").read_text(encoding="utf-8")
+
+
 @functools.lru_cache(maxsize=32)
-def _drawn(result: Explanation, look: Look) -> tuple[go.Figure, str]:
+def _drawn(result: Explanation, look: Look) -> tuple[str, str]:
     """A waiting page asks twice a second, mostly for a map that has not changed."""
     shading = shade(result, look)
-    return overlay(result, shading, look), panel_html(result, shading, look)
+    return overlay(result, shading, look).to_json(), panel_html(result, shading, look)
 
 
-def show_map(result: Explanation, look: Look, key: str) -> None:
-    height, width = result.values.shape
-    st.html(f"<style>.st-key-map-{key} {{ --ratio: {width / height:.4f}; }}</style>")
-    described = f"{captions.title(result)} map of {captions.subject(result)}"
-    figure = _drawn(result, look)[0]
-    st.plotly_chart(figure, theme=None, height="stretch", config=CONFIG, key=f"map-{key}", alt=described)
+def show_map(result: Explanation | None, size: tuple[int, ...], look: Look, key: str) -> None:
+    """None keeps the map's place. `st.plotly_chart` would blink and lose the zoom at every change."""
+    data = {
+        "figure": result and _drawn(result, look)[0],
+        "described": f"{captions.title(result)} map of {captions.subject(result)}" if result else "No map yet",
+        "ratio": size[1] / size[0],
+        "config": CONFIG,
+        "library": LIBRARY_ROUTE,
+    }
+    component = st.components.v2.component("map", html=_MAP_HTML, js=_MAP_JS, isolate_styles=False)
+    component(data=data, key=f"map-{key}")
 
 
-def show_captions(result: Explanation, look: Look) -> None:
-    st.html(_drawn(result, look)[1])
+def show_captions(result: Explanation | None, look: Look) -> None:
+    st.html(_drawn(result, look)[1] if result else '<div class="ws-no-captions"></div>')
 
 
 def downloads(result: Explanation, look: Look, key: str) -> None:
