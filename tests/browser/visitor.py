@@ -52,7 +52,9 @@ class Visitor:
         return path
 
     def columns_in_view(self, method):
-        return self.part(f"card-{method}").locator(".js-plotly-plot").evaluate("plot => plot.layout.xaxis.range")
+        return (
+            self.part(f"card-{method}").locator(".js-plotly-plot").evaluate("plot => plot.layout.xaxis.range")
+        )
 
     def plotted(self, method):
         """The numbers in the browser's own figure."""

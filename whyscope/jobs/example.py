@@ -1,14 +1,16 @@
 """The example that the app opens on, computed before anyone asks."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from explainers.engine.run import Run
+from explainers.engine.run import Priority, Run
 from explainers.errors import WhyscopeError
 from whyscope.jobs.board import BOARD
 from whyscope.jobs.job import Job
 from whyscope.jobs.models import default_device, loading
 from whyscope.jobs.pictures import order_for
 from whyscope.loading.catalogue import DEFAULT_MODEL
+from whyscope.model import Model
 from whyscope.store.database import EVERYONE
 
 PICTURE = "coffee"
@@ -21,7 +23,15 @@ def prepare(run: Run) -> Iterator[None]:
         orders = [order_for(EVERYONE, model.latest, PICTURE, method, None, 0, {}) for method in METHODS]
         for job in list(map(BOARD.start, orders)):
             _finished(job, run)
+        Job(EVERYONE, partial(_warm_up, model.latest))
     yield
+
+
+def _warm_up(model: Model, run: Run) -> Iterator[object]:
+    """A stored example leaves DeepLIFT untraced and shap's loops uncompiled, which takes seconds."""
+    run.priority = Priority.BACKGROUND
+    for method, options in (("deeplift", {}), ("shap", {"evaluations": 20})):
+        yield from order_for(EVERYONE, model, PICTURE, method, None, 0, options).request.stream(run)
 
 
 def _finished(job: Job, run: Run) -> Job:

@@ -22,9 +22,7 @@ def pick_model() -> ModelCard:
 
     # Only the catalogue's names: a link must not make the server open a path.
     choice = Choice("model", DEFAULT_MODEL, link.one_of(_cards()))
-    st.selectbox(
-        "Model", format_func=lambda name: _cards()[name].title, **choice.among(_cards(), new_model)
-    )
+    st.selectbox("Model", format_func=lambda name: _cards()[name].title, **choice.among(_cards(), new_model))
     choice.complain()
     card = _cards()[choice.read()]
     download = "" if is_downloaded(card) else f" Its download is {card.download_megabytes} MB."

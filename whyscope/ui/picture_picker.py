@@ -26,7 +26,9 @@ _sample = link.one_of(SAMPLES)
 def pick_picture() -> str:
     start = "Saved" if SAVED.read() else "Sample" if PICTURE.read() in SAMPLES else "Upload"
     sources = {"Sample": _samples, "Upload": _upload, "Camera": _camera, "Saved": _saved}
-    chosen = st.segmented_control("Picture", list(sources), default=start, required=True, key="source", width="stretch")
+    chosen = st.segmented_control(
+        "Picture", list(sources), default=start, required=True, key="source", width="stretch"
+    )
     sources[chosen or start]()
     PICTURE.complain()
     return PICTURE.read()

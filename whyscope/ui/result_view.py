@@ -29,7 +29,9 @@ def show_map(result: Explanation | None, size: tuple[int, ...], look: Look, key:
     """None keeps the map's place. `st.plotly_chart` would blink and lose the zoom at every change."""
     data = {
         "figure": result and _drawn(result, look)[0],
-        "described": f"{captions.title(result)} map of {captions.subject(result)}" if result else "No map yet",
+        "described": f"{captions.title(result)} map of {captions.subject(result)}"
+        if result
+        else "No map yet",
         "ratio": size[1] / size[0],
         "config": CONFIG,
         "library": LIBRARY_ROUTE,
