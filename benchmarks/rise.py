@@ -1,7 +1,7 @@
 """Default RISE: how close it comes to the converged map, and how much sooner than the paper's recipe."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from statistics import mean, median
 
@@ -22,8 +22,15 @@ def measure(model: Model) -> Iterator[Line]:
     print("Converged maps take up to half an hour the first time, and are then cached.", file=sys.stderr)
     converged = {photo: converged_map(model, photo) for photo in ten_photos()}
     requests = [Request.build(model, read_photo(photo), "rise", None, 0, {}) for photo in converged]
-    paper = _paper_seconds(requests[0])
-    runs = list(map(timed, requests))
+    paper_recipe = _paper_recipe(requests[0])
+    # In turns, so that both meet the same drift in the machine's speed.
+    rounds = [
+        (seconds(partial(paper_recipe, TIMED_MASKS // len(requests))), timed(each)) for each in requests
+    ]
+    paper, runs = (
+        sum(theirs for theirs, _ in rounds) * PAPER_MASKS / TIMED_MASKS,
+        [ours for _, ours in rounds],
+    )
 
     matches = [
         float(np.corrcoef(run.result.values.ravel(), truth.ravel())[0, 1])
@@ -46,17 +53,18 @@ def measure(model: Model) -> Iterator[Line]:
     yield Line("RISE: first picture, worst photo", share, "1/60", first <= paper / 60)
 
 
-def _paper_seconds(request: Request) -> float:
-    """On the eager model, at whichever batch size suits it best here."""
+def _paper_recipe(request: Request) -> Callable[[int], object]:
+    """Scores so many masks on the eager model, at whichever batch size suits it best here."""
     engine, image = request.model.engine, request.prediction.seen.tensor
 
     def score(images: torch.Tensor) -> torch.Tensor:
-        return engine.module(images.to(engine.device)).softmax(1)[:, request.target.index].cpu()
+        with torch.no_grad():
+            return engine.module(images.to(engine.device)).softmax(1)[:, request.target.index].cpu()
 
-    with torch.no_grad():
-        sizes = (2, 4, 8, 16, 32) if engine.device.type == "cpu" else (100, 200)
-        trial = {
-            size: seconds(partial(plain_average, score, image, 2 * sizes[-1], 0, size)) for size in sizes
-        }
-        best = min(trial, key=trial.__getitem__)
-        return seconds(partial(plain_average, score, image, TIMED_MASKS, 0, best)) * PAPER_MASKS / TIMED_MASKS
+    def run(count: int, batch: int) -> torch.Tensor:
+        return plain_average(score, image, count, 0, batch)
+
+    best = min(
+        (2, 4, 8, 10, 20, 40), key=lambda batch: min(seconds(partial(run, 40, batch)) for _ in range(2))
+    )
+    return partial(run, batch=best)

@@ -22,7 +22,7 @@ from explainers.game import Game, Output
 _FIRST_LOOK = 24
 _STEP = 48
 # A class that only a few masks bring out looks settled until the first of those is drawn.
-_FEWEST_TO_SETTLE = 384
+_FEWEST_TO_SETTLE = 432
 
 
 class RiseOptions(Options):
@@ -31,7 +31,7 @@ class RiseOptions(Options):
         "low_variance", "Both approach the same map. The paper's plain average needs many times more masks."
     )
     tolerance: float = option(
-        0.29,
+        0.31,
         "Stop once the sampling error is this share of the map's spread. With 0, every mask is scored.",
         low=0,
         high=1,

@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 
 import torch
@@ -30,6 +30,7 @@ class Backend:
     forward: Forward
     note: str = ""
     batch_factor: int = 1  # how many times the usual batch it needs to reach full speed
+    making_inputs: Callable[[], AbstractContextManager[object]] = nullcontext
 
 
 class _Disagrees(Exception):
@@ -88,17 +89,17 @@ def _verify(forward: Forward, module: nn.Module, probes: Tensor, tolerance: floa
 
 
 def _onnx(module: nn.Module, probes: Tensor, cache: ExportCache | None) -> Backend:
-    def verified(graph: bytes) -> Forward:
+    def verified(graph: bytes, batch_factor: int = 1) -> Backend:
         forward = onnx_runtime.session(graph)
         _verify(forward, module, probes, _FLOAT32_TOLERANCE)
-        return forward
+        return Backend("onnxruntime", "float32", forward, "", batch_factor, onnx_runtime.torch_on_one_thread)
 
     def checked(graph: bytes) -> Backend:
         with suppress(Exception):  # the plain graph serves wherever the rewritten one fails or disagrees
             if (rewritten := winograd.rewrite(graph)) is not None:
                 # Its kernels are four times as large, and each batch reads them all.
-                return Backend("onnxruntime", "float32", verified(rewritten), batch_factor=3)
-        return Backend("onnxruntime", "float32", verified(graph))
+                return verified(rewritten, batch_factor=3)
+        return verified(graph)
 
     if cache is not None and (stored := cache.read()) is not None:
         try:

@@ -104,11 +104,18 @@ class Engine:
     def forward_only(self, count: int, images: Callable[[slice], Tensor], run: Run) -> Tensor:
         """Logits from the fast back end, for pictures that `images` makes a batch at a time."""
         backend = self.backend(run)
+        # One block for all: small results kept between the batches' large blocks would fragment the heap.
+        logits = torch.empty(count, self.classes, device=self.device)
+
+        def score(rows: slice) -> None:
+            with backend.making_inputs():
+                batch = images(rows)
+            logits[rows] = backend.forward(batch)
+
         with torch.no_grad():
-            work = self.batches(
-                count, lambda rows: backend.forward(images(rows)), run, 1, backend.batch_factor
-            )
-            return torch.cat(list(work))
+            for _ in self.batches(count, score, run, 1, backend.batch_factor):
+                pass
+        return logits
 
     def batches(
         self, count: int, work: Callable[[slice], T], run: Run, passes: int = 1, factor: int = 1

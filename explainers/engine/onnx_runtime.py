@@ -1,12 +1,14 @@
 """Exporting a module to ONNX and running it on the CPU."""
 
+import functools
 import logging
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Protocol
 
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 
 EXPORT_VERSION = 1  # raise it when `export` makes other graphs, so that stored ones are made again
@@ -45,6 +47,17 @@ def session(graph: bytes) -> Callable[[Tensor], Tensor]:
         return torch.from_numpy(runtime.run(None, {"images": images.contiguous().numpy()})[0])
 
     return forward
+
+
+def torch_on_one_thread() -> AbstractContextManager[object]:
+    """For the caller's thread alone. Torch's workers spin after a job, and so slow the next batch."""
+    torch.get_num_threads()  # or torch's own set-up of a new thread would undo the limit
+    return _openmp().limit(limits=1)
+
+
+@functools.cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
 
 
 class _Images(nn.Module):

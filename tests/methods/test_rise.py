@@ -150,5 +150,5 @@ def test_a_model_that_ignores_the_picture_gives_a_flat_map_and_stops(logit):
     result = ws.explain(model, picture(SMALL), "rise", target=0)
     assert np.ptp(result.values) == 0
     assert result.values[0, 0] == pytest.approx(float(torch.tensor(logit).sigmoid()), abs=1e-6)
-    assert result.diagnostics["samples"] == 384
+    assert result.diagnostics["samples"] == 432
     assert any("flat" in note for note in result.notes)
