@@ -40,7 +40,8 @@ class Regions:
 
     def paint(self, values: Tensor) -> Tensor:
         """(..., count) to (..., H, W): each pixel takes its region's value."""
-        return values.to(self.index.device, torch.float32)[..., self.index]
+        painted = values.to(self.index.device, torch.float32).index_select(-1, self.index.flatten())
+        return painted.unflatten(-1, self.index.shape)
 
     def share_out(self, values: Tensor) -> Tensor:
         """Like `paint`, but the pixels of a region add up to its value."""
