@@ -1,5 +1,7 @@
 """The Explain page: choose a model and a picture, and see why the model answered as it did."""
 
+from functools import partial
+
 import streamlit as st
 
 from whyscope.jobs.board import BOARD
@@ -28,14 +30,8 @@ elif (model := model_picker.loaded(card, device)) is None:
     BOARD.keep_only(viewer, [])
 else:
     question = ask(model, card.title, picture)
-    show_cards(
-        question.methods,
-        model,
-        lambda method, options: order_for(
-            viewer.owner, model, picture, method, question.target, seed, options
-        ),
-        look,
-    )
+    make_order = partial(order_for, viewer.owner, model, picture, target=question.target, seed=seed)
+    show_cards(question.methods, model, lambda method, options: make_order(method, options=options), look)
     frame.aside(
         "Hover over a map for its values. Drag to zoom, and double-click to zoom out. "
         "This page's address reopens what you see.",

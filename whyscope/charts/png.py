@@ -21,7 +21,8 @@ def render_png(result: Explanation, look: Look) -> bytes:
     shading = shade(result, look)
     legend = captions.legend(result, shading, look)
     height, width = result.values.shape
-    size = tuple(max(round(side * _SIDE / max(height, width)), 1) for side in (width, height))
+    zoom = _SIDE / max(height, width)
+    size = max(round(width * zoom), 1), max(round(height * zoom), 1)
     sentences = [
         legend.sentence,
         "  ·  ".join(f"{name}: {value}" for name, value in captions.facts(result)),
@@ -60,7 +61,7 @@ def render_png(result: Explanation, look: Look) -> bytes:
     return buffer.getvalue()
 
 
-def composite(result: Explanation, shading: Shading, look: Look, size: tuple[int, ...]) -> Image.Image:
+def composite(result: Explanation, shading: Shading, look: Look, size: tuple[int, int]) -> Image.Image:
     rgba = (shading.colours(shading.values) * [1, 1, 1, 255]).round().astype(np.uint8)
     colours = Image.fromarray(rgba).resize(size, Image.Resampling.NEAREST)
     picture = backdrop(result, look).resize(size, Image.Resampling.BICUBIC)

@@ -52,9 +52,9 @@ def loaded(card: ModelCard, device: str) -> Model | None:
     if job.error:
         frame.heading(f"{card.title} could not be loaded", "Your picture and your choices are kept.")
         frame.notice(job.error)
-        st.button(
-            "Try again", type="primary", on_click=loading, args=(card.name, device), kwargs={"retry": True}
-        )
+        if st.button("Try again", type="primary"):
+            loading(card.name, device, retry=True)
+            st.rerun()
     else:
         frame.heading(
             f"Getting {card.title} ready", "A model is downloaded once. After that it works offline."

@@ -50,7 +50,7 @@ def _in_effect(method: Method) -> list[tuple[Spec, Choice]]:
     choices = []
     for spec in method.options.specs():
         default = list(spec.default) if spec.kind == "baselines" else spec.default
-        default = float(default) if spec.kind == "float" else default
+        default = float(spec.default) if spec.kind == "float" else default
         choices.append((spec, Choice(f"{method.name}.{spec.name}", default, _parser(spec))))
     values = {spec.name: choice.read() for spec, choice in choices}
     return [(spec, choice) for spec, choice in choices if spec.applies(values)]

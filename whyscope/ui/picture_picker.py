@@ -17,10 +17,10 @@ from whyscope.ui import frame, link
 from whyscope.ui.link import Choice
 from whyscope.ui.uploading import receive
 
+_sample = link.one_of(SAMPLES)
+
 PICTURE = Choice("picture", example.PICTURE, lambda text: text if text.startswith(UPLOAD) else _sample(text))
 SAVED: Choice[str | None] = Choice("saved", None, str)
-
-_sample = link.one_of(SAMPLES)
 
 
 def pick_picture() -> str:
@@ -44,9 +44,13 @@ def _samples() -> None:
     st.html(f"<style>{_thumbnail_styles()}</style>")
     with st.grid(3, min_column_width=60, gap="xsmall", key="samples"):
         for name in SAMPLES:
-            kind = "primary" if name == chosen else "secondary"
             st.button(
-                name.capitalize(), f"sample-{name}", on_click=_show, args=(name,), type=kind, width="stretch"
+                name.capitalize(),
+                f"sample-{name}",
+                on_click=_show,
+                args=(name,),
+                type="primary" if name == chosen else "secondary",
+                width="stretch",
             )
 
 

@@ -13,7 +13,6 @@ from whyscope.formats import FORMATS, file_stem
 from whyscope.reproduce import python_for
 from whyscope.results import Explanation
 
-
 _MAP_HTML = '<div class="ws-map ws-waiting" role="figure"><div></div></div>'
 _MAP_JS = files("whyscope.ui").joinpath("map.js").read_text(encoding="utf-8")
 
