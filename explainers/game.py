@@ -24,6 +24,9 @@ class Target:
     index: int
     versus: int | None = None
 
+    def in_words(self, output: Output) -> str:
+        return output if self.versus is None else f"gap in {output}"
+
     def select(self, logits: Tensor, output: Output) -> Tensor:
         """(N, K) logits to the (N,) numbers that are explained."""
         scores = logits.softmax(1) if output == "probability" else logits
@@ -47,6 +50,10 @@ class Game:
     target: Target
     run: Run
     seed: int = 0
+
+    @property
+    def logit_in_words(self) -> str:
+        return self.target.in_words("logit")
 
     def generator(self) -> torch.Generator:
         """On the CPU, so that a seed means the same draws on every device."""

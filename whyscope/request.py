@@ -80,7 +80,8 @@ class Request:
             "device": model.engine.device.type,
             "versions": _versions(),
         }
-        return cls(model, prediction, declared, parsed, chosen, seed, model.notes + photo.notes, facts)
+        notes = model.notes + photo.notes + prediction.seen.notes(photo.image)
+        return cls(model, prediction, declared, parsed, chosen, seed, notes, facts)
 
     @property
     def identity(self) -> str:
@@ -142,6 +143,7 @@ class Request:
             values=values,
             picture=self.prediction.seen.pixels,
             labels=tuple(self.model.labels[index] for index in indices),  # type: ignore[arg-type]
+            probabilities=tuple(float(self.prediction.scores[index]) for index in indices),
             output=estimate.output,
             baseline=estimate.baseline,
             base_value=estimate.base_value,

@@ -63,6 +63,7 @@ class Explanation(BaseModel):
     picture: np.ndarray  # (H, W, C) uint8: what the model saw
     features: tuple[str, ...] | None = None  # pixels have no names
     labels: tuple[str] | tuple[str, str]  # of the class, and of the one that it is set against
+    probabilities: tuple[float, ...] = ()  # what the model gives each of those
     output: str | None
     baseline: str | None
     base_value: float | None

@@ -114,7 +114,7 @@ def _estimate(
 ) -> Estimate:
     return Estimate(
         values=values,
-        meaning=f"A region's share of the change in the {output} is spread evenly over its pixels.",
+        meaning=f"A region's share of the change in the {model.explained} is spread evenly over its pixels.",
         output=output,
         baseline=describe_baseline(baseline),
         base_value=model.base_value,

@@ -18,6 +18,7 @@ class SwitchedModel:
         self._regions = regions
         self._reference = game.features.reference(baseline)
         self._output = output
+        self.explained = game.target.in_words(output)
         self._known: dict[bytes, float] = {}
         self.base_value, self.full_value = map(float, self(np.repeat([[0], [1]], regions.count, axis=1)))
 

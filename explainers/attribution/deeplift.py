@@ -41,7 +41,7 @@ def deeplift(game: Game, options: DeepLiftOptions) -> Iterator[Estimate]:
     values, score, base_value = deeplift_values(game, options.baseline, options.rule)
     yield Estimate(
         values=values,
-        meaning="Each value is the pixel's share of the change in the logit.",
+        meaning=f"Each value is the pixel's share of the change in the {game.logit_in_words}.",
         output="logit",
         baseline=describe_baseline(options.baseline),
         base_value=base_value,

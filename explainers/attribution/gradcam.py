@@ -1,6 +1,7 @@
 """Grad-CAM (Selvaraju et al. 2017): ReLU(Σₖ mean(∂f/∂Aₖ) · Aₖ), enlarged to the picture.
 
-On a vision transformer A is the patch tokens, put back on their grid.
+On a vision transformer A is the patch tokens, put back on their grid. For a contrast it is signed:
+the negative part is the Grad-CAM of the rival over the class.
 """
 
 from collections.abc import Iterator
@@ -15,6 +16,11 @@ _ON_TOKENS = (
     "Grad-CAM is made for convolutions. On a transformer's tokens it often lights up the background, "
     "so compare it with RISE or SHAP."
 )
+_UNEVEN = (
+    "Grad-CAM averages the gradient over all places, but at this layer the model treats places differently. "
+    "The map may point to the wrong ones, so compare it with RISE or DeepLIFT."
+)
+_MOST_LOST_TO_AVERAGING = 0.5
 
 
 class GradCamOptions(Options):
@@ -32,15 +38,18 @@ class GradCamOptions(Options):
     recommended=True,
 )
 def gradcam(game: Game, options: GradCamOptions) -> Iterator[Estimate]:
-    from captum.attr import LayerGradCam
+    from captum.attr import LayerGradCam, LayerGradientXActivation
 
-    tapped = Tapped(game, options.layer)
-    cam = LayerGradCam(tapped.logit, tapped.window)
-    cells = tapped.once(lambda image: cam.attribute(image, relu_attributions=True), game.features.x)
+    tapped, x, contrast = Tapped(game, options.layer), game.features.x, game.target.versus is not None
+    cells = tapped.once(LayerGradCam(tapped.logit, tapped.window).attribute, x)[0]
+    local = tapped.once(LayerGradientXActivation(tapped.logit, tapped.window).attribute, x).sum(0)
+    misled = float((cells - local).norm()) > _MOST_LOST_TO_AVERAGING * float(local.norm())
+    whose = "one class over the other" if contrast else "the class"
     yield Estimate(
-        values=tapped.enlarge(cells[0]),
-        meaning="Each value is the layer's evidence for the class at that place.",
+        values=tapped.enlarge(cells if contrast else cells.relu()),
+        meaning=f"Each value is the layer's evidence for {whose} at that place.",
         output="logit",
-        caveat=_ON_TOKENS if tapped.layer.layout == "tokens" else "",
+        signed=contrast,
+        caveat=_ON_TOKENS if tapped.layer.layout == "tokens" else _UNEVEN if misled else "",
         diagnostics=tapped.describe(),
     )

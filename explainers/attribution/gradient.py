@@ -26,7 +26,7 @@ def gradient(game: Game, options: ChannelOptions) -> Iterator[Estimate]:
     slopes = Saliency(game.differentiable("logit")).attribute(image, abs=False)[0]
     yield Estimate(
         values=options.pool(slopes),
-        meaning="Each value is the slope of the logit at that pixel.",
+        meaning=f"Each value is the slope of the {game.logit_in_words} at that pixel.",
         output="logit",
         signed=options.signed,
         ends=options.ends,
@@ -49,7 +49,7 @@ def input_x_gradient(game: Game, options: Options) -> Iterator[Estimate]:
     values = InputXGradient(game.differentiable("logit")).attribute(image)[0]
     yield Estimate(
         values=game.features.pool(values),
-        meaning="Each value is what the pixel would add to the logit if the model were linear.",
+        meaning=f"Each value is what the pixel would add to the {game.logit_in_words} if the model were linear.",
         output="logit",
         baseline=describe_baseline("mean"),
         base_value=game.score(game.features.reference("mean"), "logit"),

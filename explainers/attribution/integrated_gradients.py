@@ -15,7 +15,7 @@ _STEPS_HELD_AT_ONCE = 16
 class IntegratedGradientsOptions(Options):
     baseline: Baseline = baseline_option()
     steps: int = option(
-        64,
+        128,
         "Points on the way from the baseline to the picture. More make the values add up.",
         low=2,
         high=2000,
@@ -46,7 +46,7 @@ def integrated_gradients(game: Game, options: IntegratedGradientsOptions) -> Ite
         values = game.features.pool(by_channel[0])
         yield Estimate(
             values=values,
-            meaning="Each value is the pixel's share of the change in the logit.",
+            meaning=f"Each value is the pixel's share of the change in the {game.logit_in_words}.",
             output="logit",
             baseline=describe_baseline(options.baseline),
             base_value=base_value,

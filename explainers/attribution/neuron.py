@@ -22,7 +22,7 @@ class NeuronOptions(Options):
         high=100_000,
     )
     baseline: Baseline = baseline_option()
-    steps: int = option(32, "Points on the way from the baseline to the picture.", low=4, high=2000)
+    steps: int = option(128, "Points on the way from the baseline to the picture.", low=4, high=2000)
 
 
 @method(

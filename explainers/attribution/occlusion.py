@@ -39,10 +39,10 @@ class OcclusionOptions(Options):
 def occlusion(game: Game, options: OcclusionOptions) -> Iterator[Estimate]:
     from captum.attr import Occlusion
 
+    explained = game.target.in_words(options.output)
     shape, reference = game.features.shape, game.features.reference(options.baseline)
     base_value = game.score(reference, options.output)
-    window = tuple(max(round(options.window * side), 1) for side in shape)
-    stride = tuple(max(round((1 - options.overlap) * side), 1) for side in window)
+    window, stride = zip(*(_window_and_stride(side, options) for side in shape), strict=True)
     rounds = [(window, stride)]
     if _count_windows(shape, window, stride) > 64:
         coarse = tuple(math.ceil(side / 4) for side in shape)
@@ -64,12 +64,20 @@ def occlusion(game: Game, options: OcclusionOptions) -> Iterator[Estimate]:
         )
         yield Estimate(
             values=values[0],
-            meaning=f"Each value is the mean fall in the {options.output} over the windows on the pixel.",
+            meaning=f"Each value is the mean fall in the {explained} over the windows on the pixel.",
             output=options.output,
             baseline=describe_baseline(options.baseline),
             base_value=base_value,
             diagnostics={"windows": _count_windows(shape, window, stride), "window_pixels": list(window)},
         )
+
+
+def _window_and_stride(side: int, options: OcclusionOptions) -> tuple[int, int]:
+    window = max(round(options.window * side), 1)
+    stride = max(round((1 - options.overlap) * window), 1)
+    # A window one pixel off a whole number of strides would draw seams.
+    whole = stride * round(window / stride)
+    return (whole if abs(whole - window) == 1 and stride >= 8 and whole <= side else window), stride
 
 
 def _count_windows(shape: tuple[int, ...], window: tuple[int, ...], stride: tuple[int, ...]) -> int:

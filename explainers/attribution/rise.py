@@ -54,6 +54,7 @@ class RiseOptions(Options):
     cost=Cost.HUNDREDS_OF_PASSES,
     needs=Needs.SCORES,
     recommended=True,
+    raised=True,
 )
 def rise(game: Game, options: RiseOptions) -> Iterator[Estimate]:
     plain, contrast = options.estimator == "plain", game.target.versus is not None

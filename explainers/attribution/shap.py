@@ -112,7 +112,7 @@ def _by_pixel(values: Tensor, backgrounds: Baselines, base_value: float, diagnos
     several = f"the average of {len(backgrounds)} backgrounds"
     return Estimate(
         values=values,
-        meaning="Each value approximates the pixel's Shapley share of the change in the logit.",
+        meaning=f"Each value approximates the pixel's Shapley share of the change in the {game.logit_in_words}.",
         output="logit",
         baseline=several if len(backgrounds) > 1 else describe_baseline(backgrounds[0]),
         base_value=base_value,

@@ -16,7 +16,7 @@ _FAMILY = {"signed": False, "cost": Cost.TENS_OF_PASSES, "needs": Needs.GRADIENT
 
 
 class NoiseOptions(Options):
-    samples: int = option(25, "Noisy copies of the picture. More give a steadier map.", low=4, high=10_000)
+    samples: int = option(50, "Noisy copies of the picture. More give a steadier map.", low=4, high=10_000)
     noise: float = option(
         0.15, "The noise's deviation, as a share of the picture's range.", low=0.001, high=1
     )
@@ -34,7 +34,7 @@ class SmoothGradOptions(ChannelOptions, NoiseOptions):
     **_FAMILY,
 )
 def smoothgrad(game: Game, options: SmoothGradOptions) -> Iterator[Estimate]:
-    meaning = "Each value is the mean slope of the logit at that pixel, under noise."
+    meaning = f"Each value is the mean slope of the {game.logit_in_words} at that pixel, under noise."
     for estimate in _noisy(game, options, lambda moments: options.pool(moments.mean), meaning):
         yield replace(estimate, signed=options.signed, ends=options.ends)
 
@@ -47,7 +47,7 @@ def smoothgrad(game: Game, options: SmoothGradOptions) -> Iterator[Estimate]:
     **_FAMILY,
 )
 def smoothgrad_squared(game: Game, options: NoiseOptions) -> Iterator[Estimate]:
-    meaning = "Each value is the mean squared slope of the logit at that pixel, under noise."
+    meaning = f"Each value is the mean squared slope of the {game.logit_in_words} at that pixel, under noise."
     return _noisy(game, options, lambda moments: game.features.pool(moments.mean_square), meaning)
 
 
@@ -59,7 +59,9 @@ def smoothgrad_squared(game: Game, options: NoiseOptions) -> Iterator[Estimate]:
     **_FAMILY,
 )
 def vargrad(game: Game, options: NoiseOptions) -> Iterator[Estimate]:
-    meaning = "Each value is the variance of the logit's slope at that pixel, under noise."
+    meaning = (
+        f"Each value is the variance in the slope of the {game.logit_in_words} at that pixel, under noise."
+    )
     return _noisy(game, options, lambda moments: game.features.pool(moments.variance), meaning)
 
 

@@ -46,6 +46,7 @@ class Method:
     options: type[Options]
     compute: Compute
     recommended: bool = False
+    raised: bool = False  # its values all stand on a constant, so their colours do not start at zero
     version: int = 1  # raise it when the numbers change, so that stored results are computed again
 
     def needs_with(self, options: Options) -> Needs:

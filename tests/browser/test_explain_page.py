@@ -135,10 +135,12 @@ def test_quick_clicks_on_a_page_still_loading_lose_no_choice(visit):
     assert visitor.page.url.endswith("?picture=cat&methods=gradcam%2Cgradient&opacity=60&seed=9&class=282")
 
 
-def test_hovering_gives_the_value_of_the_pixel_under_the_pointer(visit):
-    visitor = visit("?methods=rise")
-    visitor.finished("rise")
-    plot = visitor.part("card-rise")
+@pytest.mark.parametrize("smooth", ["false", "true"])
+def test_hovering_gives_the_computed_value_of_the_pixel_under_the_pointer(visit, model, smooth):
+    visitor = visit(f"?methods=random&smooth={smooth}")
+    visitor.finished("random")
+    values = ws.explain(model, Image.fromarray(data.coffee()), "random").values
+    plot = visitor.part("card-random")
     picture, overlay = (
         plot.locator(f".{layer} image").bounding_box() for layer in ("imagelayer", "heatmaplayer")
     )
@@ -147,7 +149,7 @@ def test_hovering_gives_the_value_of_the_pixel_under_the_pointer(visit):
     words = plot.locator(".hovertext").text_content()
     value, column, row = re.fullmatch(r"([\d.]+)column (\d+), row (\d+)", words).groups()
     assert (int(row), int(column)) == pytest.approx((56, 168), abs=1)
-    assert float(value) == pytest.approx(visitor.plotted("rise")[int(row), int(column)], rel=0.01)
+    assert float(value) == pytest.approx(values[int(row), int(column)], rel=0.01)
 
 
 def test_maps_zoom_together_and_the_zoom_outlives_a_change_of_class(visit):
@@ -182,6 +184,26 @@ def test_a_slow_method_shows_a_rough_map_that_outlives_a_cancel_and_a_refresh(vi
     expect(card.locator(".heatmaplayer image")).to_be_visible()
 
 
+def test_a_methods_error_stays_on_its_card_and_its_options_mend_it(visit):
+    visitor = visit("?methods=gradcam,deeplift&gradcam.layer=nowhere")
+    expect(visitor.part("card-gradcam").get_by_role("alert")).to_contain_text("no layer 'nowhere'")
+    visitor.finished("deeplift")
+    visitor.press("options-gradcam")
+    visitor.press("reset-gradcam")
+    visitor.finished("gradcam")
+
+
+def test_removing_a_method_while_others_run_keeps_the_page(visit):
+    endless = "rise.masks=50000&rise.tolerance=0&shap.evaluations=5000&seed=3"
+    visitor = visit(f"?methods=shap,random,rise&{endless}")
+    expect(visitor.part("card-rise")).to_contain_text("Unfinished")
+    for left in (2, 1):
+        visitor.page.locator('[class*="st-key-choice-methods"]').get_by_label("Remove").first.click()
+        expect(visitor.page.locator(".ws-map")).to_have_count(left)
+    visitor.press("cancel-rise")
+    expect(visitor.part("card-rise")).to_contain_text("Cancelled")
+
+
 def test_a_broken_file_or_link_is_named_and_the_work_stays(visit, tmp_path):
     visitor = visit("?picture=rocket&methods=deeplift&class=5000&deeplift.rule=<i>no</i>")
     visitor.finished("deeplift")
@@ -195,13 +217,18 @@ def test_a_broken_file_or_link_is_named_and_the_work_stays(visit, tmp_path):
     np.testing.assert_array_equal(visitor.plotted("deeplift"), before)
 
 
-def test_the_camera_gives_a_picture(visit):
+def test_the_camera_gives_a_sharp_picture_that_one_can_return_to(visit, server):
     visitor = visit("?methods=gradcam")
     visitor.part("source").get_by_text("Camera").click()
     visitor.page.wait_for_function("document.querySelector('video')?.currentTime > 0.2")
     visitor.page.get_by_role("button", name="Take Photo").click()
     expect(visitor.page.locator(".ws-picture")).to_contain_text("camera.jpg")
     visitor.finished("gradcam")
+    assert Image.open(server.home / "uploads" / visitor.page.url[-32:]).width >= 640
+    visitor.part("source").get_by_text("Sample").click()
+    visitor.press("sample-cat")
+    visitor.press("own-picture-again")
+    expect(visitor.page.locator(".ws-picture")).to_contain_text("camera.jpg")
 
 
 def test_a_phone_needs_no_sideways_scrolling(visit):

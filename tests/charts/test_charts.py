@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pytest
@@ -104,3 +105,25 @@ def test_the_caption_says_how_far_to_trust_the_numbers(result, changes, words, d
     first = captions.trust(result.model_copy(update=changes))[0]
     assert words in first.sentence
     assert first.doubtful == doubtful
+
+
+def test_a_nearly_even_map_is_stretched_only_if_its_method_stands_on_a_constant(result):
+    def foot(method):
+        record = result.record.model_copy(update={"method": method})
+        return shade(showing(result, [[4, 4.5]], signed=False, record=record), Look()).low
+
+    assert (foot("gradcam"), foot("rise")) == (0, 4)
+
+
+def test_a_contrasts_captions_name_the_gap_and_both_chances():
+    contrast = ws.explain(tiny.live_model(), tiny.picture(), "shap", target=(1, 2), evaluations=20)
+    facts = dict(captions.facts(contrast))
+    assert re.fullmatch(r"dog, not sea lion \(\d+% against \d+%\)", facts["Class"])
+    assert (facts["Output"], facts["Variant"]) == ("gap in logit", "partition")
+    assert "the gap in logit moved" in captions.trust(contrast)[0].sentence
+
+
+@pytest.mark.parametrize(("size", "words"), [((2, 2), "only 2 × 2 pixels"), ((640, 64), "central 10%")])
+def test_a_picture_that_the_model_hardly_sees_gets_a_note(size, words):
+    (note,) = ws.explain(tiny.live_model(crop_fraction=1), tiny.picture(size=size), "gradient").notes
+    assert words in note

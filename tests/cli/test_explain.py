@@ -69,6 +69,12 @@ def test_versus_alone_sets_the_top_class_against_it(explain, card):
     assert row["target"] == [top, second]
 
 
+def test_another_class_does_not_replace_the_first(explain):
+    for target in (0, 1, 1):
+        explain(f"cat.png --method gradient --target {target}")
+    assert sorted(ws.load_result(path).target for path in Path("out").glob("*.whyscope")) == [0, 1]
+
+
 def test_a_time_limit_is_reported(explain):
     ran = explain("cat.png --method occlusion --window 0.1 --time-limit 1e-9")
     assert (ran.status, "Unfinished" in ran.err) == (0, True)

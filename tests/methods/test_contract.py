@@ -152,6 +152,7 @@ def test_a_contrast_explains_the_difference_of_two_classes(model, name, options)
 
     contrast = explain(model, (1, 2))
     assert contrast.target == (1, 2)
+    assert "gap" in contrast.meaning or contrast.output not in contrast.meaning or name == "neuron"
     if contrast.output == "probability":  # no softmax gives a difference, so it is checked by its symmetry
         assert_same_map(contrast.values, -explain(model, (2, 1)).values)
     else:
@@ -162,8 +163,24 @@ def test_a_contrast_explains_the_difference_of_two_classes(model, name, options)
             assert (
                 (direct - contrast.values).std() < contrast.diagnostics["sampling_error"] < direct.std() / 2
             )
+        elif name == "gradcam":  # it keeps the rival's evidence too
+            assert_same_map(contrast.values, -explain(model, (2, 1)).values)
+            assert contrast.signed and contrast.values.min() < 0 and (contrast.values <= direct + 1e-6).all()
         else:
             assert_same_map(contrast.values, direct)
+
+
+@every_method_that_runs_the_model
+def test_takes_a_grey_model_that_flattens_with_view(name, options):
+    class Classic(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.conv, self.head = torch.nn.Conv2d(1, 4, 3, padding=1), torch.nn.Linear(4 * 16 * 24, 3)
+
+        def forward(self, x):
+            return self.head(self.conv(x).relu().view(len(x), -1))
+
+    assert ws.explain(load(seeded(Classic), channels=1), picture(), name, **options).values.shape == SIZE
 
 
 @every_method_that_runs_the_model

@@ -230,3 +230,10 @@ def test_the_blob_is_centred(linear):
 def test_random_is_uniform(linear):
     ranked = np.sort(explain(linear, "random").values.ravel())
     np.testing.assert_allclose(ranked, np.linspace(0, 1, len(ranked)), atol=0.08)
+
+
+def test_occlusion_draws_no_seams_where_a_window_is_a_pixel_off_two_strides():
+    model = load(Formula(lambda x: x[:, :, :20].sum((1, 2, 3))), (70, 70))
+    result = ws.explain(model, picture((70, 70)), "occlusion", target=0, window=0.3)
+    assert result.diagnostics["window_pixels"] == [20, 20]
+    assert set(np.flatnonzero(np.diff(result.values[0])) % 10) == {9}

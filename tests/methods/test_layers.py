@@ -211,3 +211,14 @@ def test_an_in_place_activation_does_not_overwrite_the_layer_before_it():
     found, expected = (ws.explain(load(net), picture(), "gradcam", layer="norm") for net in (in_place, apart))
     assert np.ptp(expected.values) > 0
     np.testing.assert_array_equal(found.values, expected.values)
+
+
+@pytest.mark.parametrize("pooled", [True, False])
+def test_gradcam_warns_where_the_head_treats_places_differently(pooled):
+    def build():
+        head = [nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(4, 3)]
+        head = head if pooled else [nn.Flatten(), nn.Linear(4 * 16 * 24, 3)]
+        return nn.Sequential(nn.Conv2d(3, 4, 3, padding=1), nn.ReLU(), *head)
+
+    notes = ws.explain(load(seeded(build)), picture(), "gradcam").notes
+    assert any("treats places differently" in note for note in notes) != pooled

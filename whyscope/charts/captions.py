@@ -42,15 +42,17 @@ def subject(result: Explanation) -> str:
 def facts(result: Explanation) -> list[tuple[str, str]]:
     if result.output is None:
         return [("Class", "any: the model is not used"), ("Time", _duration(result.seconds))]
-    gap = "gap in " if len(result.labels) == 2 and result.output != "activation" else ""
+    chances = " against ".join(map(chance, result.probabilities))
     listed = [
-        ("Class", subject(result)),
-        ("Output", gap + result.output),
+        ("Class", f"{subject(result)} ({chances})" if chances else subject(result)),
+        ("Output", _explained(result)),
         ("Baseline", result.baseline or "none"),
     ]
     if (layer := result.diagnostics.get("layer")) is not None:
         channel = result.diagnostics.get("channel")
         listed.append(("Layer", str(layer) if channel is None else f"{layer}, channel {channel}"))
+    if variant := _variant(result):
+        listed.append(("Variant", variant))
     return [*listed, ("Time", _duration(result.seconds))]
 
 
@@ -89,8 +91,13 @@ def trust(result: Explanation) -> list[Trust]:
     if total is not None and change is not None:
         error = abs(total - change)
         off = _percent(error / abs(change)) if abs(change) > 1e-4 else number(error)
-        sentence = f"Values add up to {total:+.4g}; the {result.output} moved by {change:+.4g} (error {off})."
-        found.append(Trust(sentence.replace("-", "−"), error > max(_ROUGH_SUM * abs(change), 1e-4)))
+        sentence = (
+            f"Values add up to {total:+.4g}; the {_explained(result)} moved by {change:+.4g} (error {off})."
+        )
+        doubtful = error > max(_ROUGH_SUM * abs(change), 1e-4)
+        more = next((name for name in ("steps", "samples") if name in result.record.options), None)
+        remedy = f" More {more} would narrow that." if doubtful and more and result.complete else ""
+        found.append(Trust(sentence.replace("-", "−") + remedy, doubtful))
     if (fit := _figure(result, "fit")) is not None:
         found.append(Trust(f"The linear fit explains {fit:.0%} of the scores' variance.", fit < _ROUGH_FIT))
     if not found and result.output is not None:
@@ -98,10 +105,30 @@ def trust(result: Explanation) -> list[Trust]:
     return found
 
 
+def chance(probability: float) -> str:
+    if probability < 0.001:
+        return "under 0.1%"
+    if probability > 0.999:
+        return "over 99.9%"
+    return f"{probability:.0%}" if 0.095 <= probability < 0.99 else f"{probability:.1%}"
+
+
 def number(value: float) -> str:
     if value and 1e-6 <= abs(value) < 1e-3:
         return f"{value:.{1 - math.floor(math.log10(abs(value)))}f}".replace("-", "−")
     return f"{value:.3g}".replace("-", "−")
+
+
+def _explained(result: Explanation) -> str:
+    is_gap = len(result.labels) == 2 and result.output != "activation"
+    return f"gap in {result.output}" if is_gap else str(result.output)
+
+
+def _variant(result: Explanation) -> str:
+    """Which of a method's algorithms ran."""
+    chosen = result.record.options | result.diagnostics
+    names = [str(chosen[name]) for name in ("algorithm", "rule", "estimator") if name in chosen]
+    return ", ".join(names).replace("_x_", " × ").replace("_", " ")
 
 
 def _figure(result: Explanation, name: str) -> float | None:

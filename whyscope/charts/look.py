@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageColor, ImageEnhance
 from scipy.ndimage import gaussian_filter
 
+from explainers.declare.method import methods
 from whyscope.results import Explanation
 
 # Dark to light along one path, and blue against orange: both survive every common colour blindness.
@@ -53,7 +54,7 @@ def shade(result: Explanation, look: Look) -> Shading:
     if look.smooth:
         values = gaussian_filter(values, _SMOOTHING_SHARE_OF_SIDE * max(values.shape))
     size = (np.abs(values) if result.signed else values).astype(float)
-    least = 0.0 if result.signed else float(size.min())
+    least = 0.0 if result.signed else _foot_of_scale(result.method, size)
     high = _top_of_scale(size, least)
     low = -high if result.signed else least
     cut = float(np.quantile(size, 1 - look.top_share)) if look.top_share < 1 else least
@@ -81,6 +82,12 @@ def backdrop(result: Explanation, look: Look) -> Image.Image:
 
 def as_image(pixels: np.ndarray) -> Image.Image:
     return Image.fromarray(np.broadcast_to(pixels, (*pixels.shape[:2], 3)).copy())
+
+
+def _foot_of_scale(method: str, values: np.ndarray) -> float:
+    """Zero where it can be, so that a nearly even map is not stretched into a pattern."""
+    raised = method in methods() and methods()[method].raised
+    return float(values.min()) if raised or np.ptp(values) == 0 else min(float(values.min()), 0.0)
 
 
 def _top_of_scale(size: np.ndarray, least: float) -> float:

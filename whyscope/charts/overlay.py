@@ -15,6 +15,8 @@ from whyscope.results import Explanation
 LIBRARY_FILE = str(files("plotly") / "package_data" / "plotly.min.js")
 LIBRARY_ROUTE = f"/plotly-{version('plotly')}.js"
 
+_HOVER = "<b>%{z:.3~g}</b><br>column %{x}, row %{y}<extra></extra>"
+
 CONFIG = {
     "displaylogo": False,
     "responsive": True,
@@ -33,7 +35,8 @@ def overlay(result: Explanation, shading: Shading, look: Look) -> go.Figure:
         zmax=shading.high,
         colorscale=shading.css_stops(),
         showscale=False,
-        hovertemplate="<b>%{z:.3~g}</b><br>column %{x}, row %{y}<extra></extra>",
+        customdata=result.values if look.smooth else None,  # hovering tells the value as computed
+        hovertemplate=_HOVER.replace("%{z", "%{customdata") if look.smooth else _HOVER,
     )
     picture = {
         "source": data_uri(backdrop(result, look)),

@@ -26,7 +26,7 @@ def render_png(result: Explanation, look: Look) -> bytes:
     sentences = [
         legend.sentence,
         "  ·  ".join(f"{name}: {value}" for name, value in captions.facts(result)),
-        *(line.sentence for line in captions.trust(result)),
+        *(f"{'⚠' if line.doubtful else '✓'} {line.sentence}" for line in captions.trust(result)),
         *result.notes,
     ]
     lines = [line for sentence in sentences for line in _wrap(sentence[:400], _font(18))][:30]

@@ -46,7 +46,7 @@ class OutFolder:
         return {kind: self._folder / f"{stem}{ending}" for kind, ending in _ENDINGS.items()}
 
     def _is_free(self, stem: str, result: Explanation) -> bool:
-        """Only an earlier run's files for the same picture and model are replaced."""
+        """Only an earlier run's files for the same picture, model and class are replaced."""
         if _folded(stem) in self._taken:
             return False
         paths = self._paths(stem)
@@ -56,7 +56,7 @@ class OutFolder:
             earlier, now = result_file.read(paths["result"]).record, result.record
         except WhyscopeError:
             return False
-        return (earlier.input_digest, earlier.model) == (now.input_digest, now.model)
+        return all(getattr(earlier, key) == getattr(now, key) for key in ("input_digest", "model", "target"))
 
 
 def _expanded(path: str) -> Path:

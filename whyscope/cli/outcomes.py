@@ -48,7 +48,7 @@ class Failure:
     message: str
 
     def in_words(self) -> str:
-        return f"{self.input}: {self.message}"
+        return self.message if self.input in self.message else f"{self.input}: {self.message}"
 
     def to_json(self) -> dict[str, Any]:
         return {"input": self.input, "method": self.method, "error": self.message}

@@ -24,6 +24,18 @@ class Prepared:
     tensor: Tensor  # (C, H, W) float32
     crop: tuple[int, int, int, int]  # left, top, right, bottom in the original picture
 
+    def notes(self, original: Image.Image) -> tuple[str, ...]:
+        """Where the model saw something quite unlike the picture."""
+        (left, top, right, bottom), (height, width, _) = self.crop, self.pixels.shape
+        area, found = (right - left) * (bottom - top), []
+        if 16 * area < height * width:
+            size = f"{original.width} × {original.height}"
+            found.append(f"The picture is only {size} pixels, so the model saw it much enlarged.")
+        if 3 * area < original.width * original.height:
+            share = area / (original.width * original.height)
+            found.append(f"The model saw only the central {share:.0%} of the picture. Crop it to choose.")
+        return tuple(found)
+
 
 @dataclass(frozen=True)
 class Preprocessing:
@@ -57,7 +69,8 @@ class Preprocessing:
 
         scaled = pixels.astype(np.float32) / np.float32(255)
         normalised = (scaled - np.array(self.mean, np.float32)) / np.array(self.std, np.float32)
-        return torch.from_numpy(np.ascontiguousarray(normalised.transpose(2, 0, 1)))
+        # A copy even for one channel, whose strides would pass for channels-last and break a model's `view`.
+        return torch.from_numpy(normalised.transpose(2, 0, 1).copy())
 
     def describe(self) -> str:
         height, width = self.input_size

@@ -24,10 +24,10 @@ def show_cards(names: list[str], model: Model, make_order: MakeOrder, look: Look
     if not names:
         frame.notice("Choose a method above to see its map.", "plain")
     orders = []
-    with st.grid(2 if len(names) in (1, 2, 4) else 3, min_column_width=250, key="cards"):
+    with st.grid(2 if len(names) == 4 else min(len(names) or 1, 3), min_column_width=250, key="cards"):
         for method in map(methods().__getitem__, names):
             with st.card(method.title, help=_about(method), key=f"card-{method.name}") as card:
-                orders.append(_card(method, card.header_extras, model, make_order, look))
+                orders.append(_card(method, card.header_extras, model, make_order, look, len(names) == 1))
     BOARD.keep_only(frame.viewer(), [order for order in orders if order is not None])
 
 
@@ -35,14 +35,18 @@ def _about(method: Method) -> str:
     return frame.literal(f"{method.summary} {method.paper}".strip())
 
 
-def _card(method: Method, corner: Any, model: Model, make_order: MakeOrder, look: Look) -> Order | None:
+def _card(
+    method: Method, corner: Any, model: Model, make_order: MakeOrder, look: Look, alone: bool
+) -> Order | None:
     order = None
     try:
         order = make_order(method.name, read_options(method))
         status = BOARD.follow(frame.viewer(), order, _PATIENCE_SECONDS)
     except WhyscopeError as error:
         status = Status(error=str(error))
-    st.fragment(_body, run_every=_POLL_SECONDS if status.running else None)(method, order, status, look)
+    st.fragment(_body, run_every=_POLL_SECONDS if status.running else None)(
+        method, order, status, look, alone
+    )
 
     if method.options.specs():
         count = changed_options(method)
@@ -59,32 +63,36 @@ def _card(method: Method, corner: Any, model: Model, make_order: MakeOrder, look
     return order
 
 
-def _body(method: Method, order: Order | None, status: Status, look: Look) -> None:
-    viewer = frame.viewer()
+def _body(method: Method, order: Order | None, status: Status, look: Look, alone: bool) -> None:
     if order is not None and status.running:
-        status = BOARD.follow(viewer, order)
+        status = BOARD.follow(frame.viewer(), order)
         if not status.running:
             st.rerun()  # only a whole run can stop the polling
 
     result = None if status.error else status.result
-    # The same three elements in every state, or an old map would stay in view beside the new one.
-    if order is not None and (result is not None or status.running):
-        show_map(result, order.request.prediction.seen.pixels.shape, look, method.name)
-    else:
-        st.empty()
+    # The same elements in every state, or an old map would stay in view beside the new one.
+    with st.grid(2 if alone else 1, min_column_width=240, gap=("small", "medium")):
+        with st.container():
+            if order is not None and (result is not None or status.running):
+                show_map(result, order.request.prediction.seen.pixels, look, method.name)
+            else:
+                frame.notice(status.error or "Cancelled.", "error" if status.error else "plain")
+        with st.container():
+            _controls(method, order, status)
+            show_captions(result, look, keep_room=status.running)
 
-    with st.container(horizontal=status.error is None, vertical_alignment="center", wrap=False):
+
+def _controls(method: Method, order: Order | None, status: Status) -> None:
+    viewer = frame.viewer()
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         if order is not None and status.running:
             st.progress(status.fraction, f"{status.activity}…")
             st.button(
                 "Cancel", f"cancel-{method.name}", on_click=BOARD.cancel, args=(viewer, order), size="small"
             )
-        elif status.error or status.cancelled:
-            frame.notice(status.error or "Cancelled.", "error" if status.error else "plain")
-            if order is not None and st.button("Run again", f"again-{method.name}", size="small"):
+        elif order is not None and (status.error or status.cancelled):
+            if status.cancelled and status.result is not None:
+                frame.notice("Cancelled.", "plain")
+            if st.button("Run again", f"again-{method.name}", size="small"):
                 BOARD.again(viewer, order)
                 st.rerun()
-    if result is not None or status.running:
-        show_captions(result, look)
-    else:
-        st.empty()

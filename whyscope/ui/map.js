@@ -54,7 +54,10 @@ export default function ({ data, parentElement }) {
   if (frame.wanted !== data.figure) {
     frame.wanted = data.figure;
     if (data.figure) draw(frame, data);
-    else frame.classList.add("ws-waiting");
+  }
+  if (data.waiting) {
+    frame.style.setProperty("--picture", `url(${data.waiting})`);
+    frame.classList.add("ws-waiting");
   }
   return () => {
     frame.wanted = null;

@@ -31,6 +31,12 @@ def pick_picture() -> str:
     )
     sources[chosen or start]()
     PICTURE.complain()
+    if PICTURE.read() not in SAMPLES:
+        st.session_state["own-picture"] = PICTURE.read()
+    elif (own := st.session_state.get("own-picture")) is not None:
+        st.button(
+            "Back to your own picture", "own-picture-again", on_click=_show, args=(own,), width="stretch"
+        )
     return PICTURE.read()
 
 
@@ -84,7 +90,7 @@ def _camera() -> None:
     def take(_name: str, data: bytes) -> None:
         _take_picture("camera.jpg", data)
 
-    receive(st.camera_input, "Your camera", "camera", take, label_visibility="collapsed")
+    receive(st.camera_input, "Your camera", "camera", take, resolution="720p", label_visibility="collapsed")
     frame.aside("Browsers lend the camera only to localhost and to HTTPS.")
 
 

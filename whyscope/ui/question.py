@@ -7,6 +7,7 @@ from html import escape
 import streamlit as st
 
 from explainers.declare.method import methods
+from whyscope.charts.captions import chance
 from whyscope.charts.overlay import data_uri
 from whyscope.classes import short_label
 from whyscope.inputs.samples import SAMPLES
@@ -62,19 +63,11 @@ def ask(model: Model, title: str, picture: str) -> Question:
     return Question(chosen.read() if rival is None else (chosen.read(), rival), shown.read())
 
 
-def _share(probability: float) -> str:
-    if probability < 0.001:
-        return "under 0.1%"
-    if probability > 0.999:
-        return "over 99.9%"
-    return f"{probability:.0%}" if 0.095 <= probability < 0.99 else f"{probability:.1%}"
-
-
 def _headline(prediction: Prediction, title: str, chosen: int, rival: int | None) -> None:
     asked = [chosen] if rival is None else [chosen, rival]
     names = [short_label(prediction.labels[index]) for index in asked]
     scores = " and ".join(
-        f"{name} {_share(prediction.scores[i])}" for name, i in zip(names, asked, strict=True)
+        f"{name} {chance(prediction.scores[i])}" for name, i in zip(names, asked, strict=True)
     )
     frame.heading(
         f"Why {', and not '.join(names)}?",
@@ -122,7 +115,7 @@ def _top_classes(prediction: Prediction, chosen: Choice[int], versus: Choice[int
     st.html('<p class="ws-label">Its top classes. Click one to explain it</p>')
     for rank, (index, label, score) in enumerate(top):
         st.button(
-            f"{frame.literal(short_label(label))} **{_share(score)}**",
+            f"{frame.literal(short_label(label))} **{chance(score)}**",
             f"top-{rank}",
             on_click=choose,
             args=(index,),

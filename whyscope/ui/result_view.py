@@ -3,11 +3,12 @@
 import functools
 from importlib.resources import files
 
+import numpy as np
 import streamlit as st
 
 from whyscope.charts import captions
-from whyscope.charts.look import Look, shade
-from whyscope.charts.overlay import CONFIG, LIBRARY_ROUTE, overlay
+from whyscope.charts.look import Look, as_image, shade
+from whyscope.charts.overlay import CONFIG, LIBRARY_ROUTE, data_uri, overlay
 from whyscope.charts.panel import panel_html
 from whyscope.formats import FORMATS, file_stem
 from whyscope.reproduce import python_for
@@ -24,14 +25,15 @@ def _drawn(result: Explanation, look: Look) -> tuple[str, str]:
     return overlay(result, shading, look).to_json(), panel_html(result, shading, look)
 
 
-def show_map(result: Explanation | None, size: tuple[int, ...], look: Look, key: str) -> None:
-    """None keeps the map's place. `st.plotly_chart` would blink and lose the zoom at every change."""
+def show_map(result: Explanation | None, seen: np.ndarray, look: Look, key: str) -> None:
+    """Without a result, it shows the picture. `st.plotly_chart` would blink and lose the zoom at every change."""
     data = {
         "figure": result and _drawn(result, look)[0],
         "described": f"{captions.title(result)} map of {captions.subject(result)}"
         if result
         else "No map yet",
-        "ratio": size[1] / size[0],
+        "ratio": seen.shape[1] / seen.shape[0],
+        "waiting": None if result else data_uri(as_image(seen), "jpeg"),
         "config": CONFIG,
         "library": LIBRARY_ROUTE,
     }
@@ -39,12 +41,13 @@ def show_map(result: Explanation | None, size: tuple[int, ...], look: Look, key:
     component(data=data, key=f"map-{key}")
 
 
-def show_captions(result: Explanation | None, look: Look) -> None:
-    st.html(_drawn(result, look)[1] if result else '<div class="ws-no-captions"></div>')
+def show_captions(result: Explanation | None, look: Look, keep_room: bool = False) -> None:
+    blank = '<div class="ws-no-captions"></div>' if keep_room else "<div></div>"
+    st.html(_drawn(result, look)[1] if result else blank)
 
 
 def downloads(result: Explanation, look: Look, key: str) -> None:
-    with st.grid(2, min_column_width=150, gap="xsmall"):
+    with st.grid(2, min_column_width=190, gap="xsmall"):
         for ending, form in FORMATS.items():
             st.download_button(
                 f"{form.title} ({ending})",
