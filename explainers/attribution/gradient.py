@@ -49,7 +49,7 @@ def input_x_gradient(game: Game, options: Options) -> Iterator[Estimate]:
     values = InputXGradient(game.differentiable("logit")).attribute(image)[0]
     yield Estimate(
         values=game.features.pool(values),
-        meaning=f"Each value is what the pixel would add to the {game.logit_in_words} if the model were linear.",
+        meaning=f"Each value is what the pixel would add to the {game.logit_in_words} in a linear model.",
         output="logit",
         baseline=describe_baseline("mean"),
         base_value=game.score(game.features.reference("mean"), "logit"),

@@ -41,7 +41,7 @@ def layer(game: Game, options: LayerOptions) -> Iterator[Estimate]:
 
     tapped = Tapped(game, options.layer)
     cells_a_pixel = math.prod(tapped.layer.grid) / math.prod(game.features.shape)
-    meaning = f"A position's share of the {game.logit_in_words}, at this layer, is spread over the pixels around it."
+    meaning = f"A position's share of the {game.logit_in_words} is spread over the pixels around it."
 
     flow = tapped.once(LayerGradientXActivation(tapped.logit, tapped.window).attribute, game.features.x)
     values = tapped.enlarge(flow.sum(0)) * cells_a_pixel

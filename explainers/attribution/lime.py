@@ -54,7 +54,7 @@ def lime(game: Game, options: LimeOptions) -> Iterator[Estimate]:
         few = f"{budget} samples are too few for {regions.count} superpixels, so much of this map is chance."
         yield Estimate(
             values=values,
-            meaning=f"Each value is what the pixel's superpixel adds to the {explained}, in the fit.",
+            meaning=f"Each value is what the pixel's superpixel adds to the {model.explained}, in the fit.",
             output=options.output,
             baseline=describe_baseline(options.baseline),
             base_value=model.base_value,
@@ -78,7 +78,6 @@ def _fit(model: SwitchedModel, switches: Tensor) -> Tensor:
     from captum._utils.models.linear_model import SkLearnRidge
     from captum.attr import Lime
 
-    explained = game.target.in_words(options.output)
     rows = iter(switches.long()[:, None])
     explainer = Lime(
         lambda kept: torch.from_numpy(model(kept.numpy())),

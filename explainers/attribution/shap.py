@@ -95,7 +95,7 @@ def _gradient_shap(game: Game, options: ShapOptions) -> Iterator[Estimate]:
         game, options.samples, draw, lambda drawn: game.features.pool(drawn.mean)
     ):
         diagnostics = {"algorithm": "gradient", **error, **completeness(values, score, base_value)}
-        yield _by_pixel(values, options.backgrounds, base_value, diagnostics)
+        yield _by_pixel(game, values, options.backgrounds, base_value, diagnostics)
 
 
 def _deep_shap(game: Game, options: ShapOptions) -> Iterator[Estimate]:
@@ -105,14 +105,16 @@ def _deep_shap(game: Game, options: ShapOptions) -> Iterator[Estimate]:
         values, score, base_value = deeplift_values(game, background, "rescale")
         total, base_total = total + values, base_total + base_value
         diagnostics = {"algorithm": "deep", **completeness(total / used, score, base_total / used)}
-        yield _by_pixel(total / used, options.backgrounds[:used], base_total / used, diagnostics)
+        yield _by_pixel(game, total / used, options.backgrounds[:used], base_total / used, diagnostics)
 
 
-def _by_pixel(values: Tensor, backgrounds: Baselines, base_value: float, diagnostics: dict) -> Estimate:
+def _by_pixel(
+    game: Game, values: Tensor, backgrounds: Baselines, base_value: float, diagnostics: dict
+) -> Estimate:
     several = f"the average of {len(backgrounds)} backgrounds"
     return Estimate(
         values=values,
-        meaning=f"Each value approximates the pixel's Shapley share of the change in the {game.logit_in_words}.",
+        meaning=f"A value approximates the pixel's Shapley share of the change in the {game.logit_in_words}.",
         output="logit",
         baseline=several if len(backgrounds) > 1 else describe_baseline(backgrounds[0]),
         base_value=base_value,

@@ -26,7 +26,7 @@ def _drawn(result: Explanation, look: Look) -> tuple[str, str]:
 
 
 def show_map(result: Explanation | None, seen: np.ndarray, look: Look, key: str) -> None:
-    """Without a result, it shows the picture. `st.plotly_chart` would blink and lose the zoom at every change."""
+    """Shows the picture until there is a map. `st.plotly_chart` would blink and lose the zoom at a change."""
     data = {
         "figure": result and _drawn(result, look)[0],
         "described": f"{captions.title(result)} map of {captions.subject(result)}"
