@@ -115,7 +115,7 @@ def _survey(engine: Engine) -> list[GridLayer]:
         return passed_on if isinstance(output, Tensor) else (passed_on, *output[1:])
 
     for path, module in model.named_modules():
-        if path.startswith(engine.layer_prefix) and path and type(module) is not nn.Identity:
+        if path.startswith(engine.layer_prefix) and path:
             module.register_forward_hook(partial(record, path))
     with torch.enable_grad():
         # Two pictures, so that a first dimension of windows or tokens is not taken for the batch.

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 import streamlit as st
+from torch import nn
 
 from explainers.declare.method import Method
 from explainers.declare.options import Spec
@@ -100,6 +101,8 @@ def _layer_widget(label: str, choice: Choice, model: Model) -> None:
     names = {choice.read(): choice.read(), "auto": "Automatic"}
     with suppress(WhyscopeError):  # the card says why the method does not fit
         for layer in reversed(grid_layers(model.engine, Run())):
+            if isinstance(model.engine.module.get_submodule(layer.path), nn.Identity):
+                continue  # it repeats the layer before it
             names[layer.name] = (
                 f"{layer.name}  ({layer.grid[0]} × {layer.grid[1]}, {layer.channels} channels)"
             )
