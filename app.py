@@ -3,10 +3,11 @@
 import streamlit as st
 
 from whyscope.server.wiring import MIDDLEWARE, ROUTES, lifespan
-from whyscope.ui import frame
+from whyscope.ui import frame, link
 
 
 def main() -> None:
+    link.synchronise()
     frame.dress()
     st.navigation([st.Page("pages/explain.py", title="Explain", default=True)]).run()
 

@@ -124,6 +124,18 @@ def test_another_class_a_contrast_and_an_option_are_kept_in_the_address(visit, m
     assert_same(colleague.plotted("deeplift"), expected.values)
 
 
+def test_back_and_forward_undo_and_redo_one_step_each(visit):
+    visitor = visit("?picture=cat&methods=gradcam")
+    for key, words in (("top-1", "tabby"), ("sample-coffee", "espresso")):
+        visitor.press(key)
+        expect(heading(visitor)).to_have_text(f"Why {words}?")
+    back, forward = visitor.page.go_back, visitor.page.go_forward
+    for step, words in ((back, "tabby"), (back, "Egyptian cat"), (forward, "tabby")):
+        step()
+        expect(heading(visitor)).to_have_text(f"Why {words}?")
+        expect(visitor.part("card-gradcam").locator("dl")).to_contain_text(words)
+
+
 def test_quick_clicks_on_a_page_still_loading_lose_no_choice(visit):
     """Each click cuts the script's run short."""
     visitor = visit("?picture=cat&methods=gradcam,gradient&opacity=60&seed=9")
@@ -182,6 +194,17 @@ def test_a_slow_method_shows_a_rough_map_that_outlives_a_cancel_and_a_refresh(vi
     visitor.page.reload()
     expect(card).to_contain_text("Cancelled")
     expect(card.locator(".heatmaplayer image")).to_be_visible()
+
+
+def test_two_changes_before_the_first_is_answered_are_both_kept(visit):
+    visitor = visit("?methods=gradcam")
+    visitor.finished("gradcam")
+    visitor.page.evaluate("""() => {
+        document.querySelector(".st-key-sample-cat button").click();
+        setTimeout(() => document.querySelector('[class*="st-key-choice-smooth"] input').click(), 15);
+    }""")
+    expect(visitor.part("card-gradcam")).to_contain_text("Shown smoothed")
+    expect(heading(visitor)).to_have_text("Why Egyptian cat?")
 
 
 def test_a_methods_error_stays_on_its_card_and_its_options_mend_it(visit):

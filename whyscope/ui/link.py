@@ -5,10 +5,25 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from whyscope.ui import frame
 
 T = TypeVar("T")
+
+
+def address() -> dict[str, str]:
+    """The tab's own copy. The browser's lags behind, and a quick click would send an outdated one back."""
+    return st.session_state.setdefault("address", st.query_params.to_dict())
+
+
+def synchronise() -> None:
+    """For the start of a run, after the callbacks. Only Back and Forward overrule the copy."""
+    context = get_script_run_ctx()
+    if context is not None and context.is_history_navigation:
+        st.session_state["address"] = st.query_params.to_dict()
+    elif address() != st.query_params.to_dict():
+        st.query_params.from_dict(address())
 
 
 @dataclass(frozen=True)
@@ -21,13 +36,13 @@ class Choice(Generic[T]):
 
     def read(self) -> T:
         try:
-            return self.parse(st.query_params[self.name])
+            return self.parse(address()[self.name])
         except (KeyError, ValueError):
             return self.default
 
     def complain(self) -> None:
         """Says so where the address holds something that `read` has to pass over."""
-        if (text := st.query_params.get(self.name)) is not None:
+        if (text := address().get(self.name)) is not None:
             try:
                 self.parse(text)
             except ValueError as error:
@@ -39,7 +54,7 @@ class Choice(Generic[T]):
         if _as_text(value) == _as_text(self.default):
             forget(self.name)
         else:
-            st.query_params[self.name] = _as_text(value)
+            address()[self.name] = _as_text(value)
 
     def bound(self, argument: str = "value", then: Callable[[], None] | None = None) -> dict[str, Any]:
         """The keywords that make a widget show and change this choice. `argument` takes its first value.
@@ -68,8 +83,7 @@ class Choice(Generic[T]):
 
 def forget(*names: str) -> None:
     for name in names:
-        if name in st.query_params:
-            del st.query_params[name]
+        address().pop(name, None)
 
 
 def one_of(allowed: Collection[str]) -> Callable[[str], str]:

@@ -18,7 +18,7 @@ _cards = functools.cache(catalogue)
 
 def pick_model() -> ModelCard:
     def new_model() -> None:
-        link.forget("saved", *(name for name in st.query_params if name.endswith((".layer", ".channel"))))
+        link.forget("saved", *(name for name in link.address() if name.endswith((".layer", ".channel"))))
 
     # Only the catalogue's names: a link must not make the server open a path.
     choice = Choice("model", DEFAULT_MODEL, link.one_of(_cards()))

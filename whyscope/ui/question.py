@@ -98,7 +98,7 @@ def _picture(picture: str, prediction: Prediction) -> None:
 
 
 def _drop_equal_rival(chosen: Choice[int], versus: Choice[int]) -> None:
-    if st.query_params.get(versus.name) == str(chosen.read()):
+    if link.address().get(versus.name) == str(chosen.read()):
         versus.write(_NO_RIVAL)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from explainers.errors import WhyscopeError
-from whyscope.ui import frame
+from whyscope.ui import frame, link
 
 
 def receive(
@@ -23,10 +23,10 @@ def receive(
         try:
             take(file.name, file.getvalue())
         except WhyscopeError as error:
-            st.session_state[f"{key}-refusal"] = (str(error), st.query_params.to_dict())
+            st.session_state[f"{key}-refusal"] = (str(error), dict(link.address()))
 
     widget(label, key=f"{key}-{turn}", on_change=received, **more)
     # The reason stays until the visitor chooses something else.
     reason, choices = st.session_state.get(f"{key}-refusal") or (None, None)
-    if choices == st.query_params.to_dict():
+    if choices == dict(link.address()):
         frame.notice(reason)
