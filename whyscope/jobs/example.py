@@ -21,8 +21,8 @@ def prepare(run: Run) -> Iterator[None]:
     model = _finished(loading(DEFAULT_MODEL, default_device()), run)
     if model.latest is not None:
         orders = [order_for(EVERYONE, model.latest, PICTURE, method, None, 0, {}) for method in METHODS]
-        for job in list(map(BOARD.start, orders)):
-            _finished(job, run)
+        for order in orders:  # one by one, so that the time shown under each map is its own
+            _finished(BOARD.start(order), run)
         Job(EVERYONE, partial(_warm_up, model.latest))
     yield
 

@@ -66,10 +66,14 @@ class Choice(Generic[T]):
         remade = st.session_state.get(counter, 0)
         if st.session_state.get(f"choice-{self.name}--{remade}", self.read()) != self.read():
             remade = st.session_state[counter] = remade + 1
-        key = f"choice-{self.name}--{remade}"
+        key, shown = f"choice-{self.name}--{remade}", self.read()
 
         def changed() -> None:
-            self.write(st.session_state[key])
+            nonlocal shown
+            # Streamlit also calls this for a widget that it has dropped, while the browser still sends it.
+            if st.session_state.get(key, shown) == shown:
+                return
+            self.write(shown := st.session_state[key])
             if then is not None:
                 then()
 
