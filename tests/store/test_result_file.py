@@ -53,6 +53,7 @@ def test_a_version_1_file_opens():
     assert (result.values.shape, result.picture.shape, result.crop) == ((8, 12), (8, 12, 3), (0, 0, 80, 60))
     assert (result.output, result.signed, result.complete, result.record.seed) == ("logit", True, True, 7)
     assert result.values.sum() == pytest.approx(result.diagnostics["change"], rel=1e-3)
+    assert len(result.probabilities) == 2
 
 
 @pytest.mark.parametrize("method", ["gradient", "gradcam", "occlusion", "deeplift", "random"])
