@@ -24,6 +24,10 @@ class Target:
     index: int
     versus: int | None = None
 
+    @property
+    def classes(self) -> tuple[int, ...]:
+        return (self.index,) if self.versus is None else (self.index, self.versus)
+
     def in_words(self, output: Output) -> str:
         return output if self.versus is None else f"gap in {output}"
 

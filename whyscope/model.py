@@ -24,6 +24,10 @@ from whyscope.store.exports import StoredExport
 _NO_EFFECT_ON_VALUES = ("labels", "name", "title", "description", "download_megabytes", "format_version")
 
 
+def default_device() -> str:
+    return str(choose_device(os.environ.get("WHYSCOPE_DEVICE") or "auto"))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
     network: Network
@@ -41,7 +45,7 @@ class Model:
         card: Mapping[str, Any] | None = None,
         progress: DownloadProgress | None = None,
     ) -> Self:
-        chosen = choose_device(device or os.environ.get("WHYSCOPE_DEVICE") or "auto")
+        chosen = choose_device(device or default_device())
         if backend not in ("auto", "eager"):
             raise WhyscopeError(f"backend must be auto or eager, not {backend!r}.")
         fields = dict(card or {})

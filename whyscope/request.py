@@ -83,7 +83,7 @@ class Request:
         notes = model.notes + photo.notes + prediction.seen.notes(photo.image)
         return cls(model, prediction, declared, parsed, chosen, seed, notes, facts)
 
-    @property
+    @functools.cached_property
     def identity(self) -> str:
         """Equal for requests that ask the same, and known at once."""
         return digest_of(self.facts)
@@ -138,7 +138,7 @@ class Request:
     def _explanation(self, estimate: Estimate, record: Record, seconds: float, fallback: str) -> Explanation:
         values = require_finite(estimate.values.detach().cpu().float(), "in the map").numpy().copy()
         flat = "The map is flat: the method found nothing to tell apart." if np.ptp(values) == 0 else ""
-        indices = record.target if isinstance(record.target, tuple) else (record.target,)
+        indices = self.target.classes
         return Explanation(
             values=values,
             picture=self.prediction.seen.pixels,

@@ -22,10 +22,6 @@ class SwitchedModel:
         self._known: dict[bytes, float] = {}
         self.base_value, self.full_value = map(float, self(np.repeat([[0], [1]], regions.count, axis=1)))
 
-    @property
-    def evaluations(self) -> int:
-        return len(self._known)
-
     def __call__(self, switches: np.ndarray, pause: Pause = nullcontext) -> np.ndarray:
         """(N, regions) of 0 and 1 to (N,) scores."""
         kept = np.asarray(switches) > 0.5

@@ -35,6 +35,12 @@ class Tapped:
         found = self.game.engine.in_batches(1, lambda _: attribute(leaf).detach(), self.game.run)[0]
         return require_finite(found, f"at the layer {self.layer.name}")
 
+    def flow(self) -> Tensor:
+        """Activation × gradient for the picture, as (C, h, w)."""
+        from captum.attr import LayerGradientXActivation
+
+        return self.once(LayerGradientXActivation(self.logit, self.window).attribute, self.game.features.x)
+
     def along_path(
         self, attribute: Callable[[Tensor, Tensor], Tensor], reference: Tensor, steps: int
     ) -> Tensor:

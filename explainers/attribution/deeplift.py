@@ -1,7 +1,6 @@
 """DeepLIFT (Shrikumar, Greenside and Kundaje 2017), applied to the model's operators, not its modules."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 from torch import Tensor
 from torch.fx import GraphModule
@@ -12,15 +11,13 @@ from explainers.declare.options import Options, baseline_option, option
 from explainers.errors import DoesNotFit, WhyscopeError
 from explainers.features.image import Baseline, describe_baseline
 from explainers.game import Game, require_finite
-from explainers.operators.deeplift import contributions, why_unsupported
+from explainers.operators.deeplift import RuleName, contributions, why_unsupported
 from explainers.operators.trace import trace
-
-Rule = Literal["rescale", "reveal_cancel"]
 
 
 class DeepLiftOptions(Options):
     baseline: Baseline = baseline_option()
-    rule: Rule = option(
+    rule: RuleName = option(
         "rescale",
         "RevealCancel weighs opposing inputs of a unit apart, where Rescale lets them cancel. "
         "Not every model allows it.",
@@ -59,7 +56,7 @@ def traced(game: Game) -> GraphModule:
     return game.engine.prepared("Tracing the model", game.run, build)
 
 
-def deeplift_values(game: Game, baseline: Baseline, rule: Rule) -> tuple[Tensor, float, float]:
+def deeplift_values(game: Game, baseline: Baseline, rule: RuleName) -> tuple[Tensor, float, float]:
     """The map, the explained logit, and that logit at the baseline."""
     graph = traced(game)
     if (reason := why_unsupported(graph, rule)) is not None:

@@ -38,11 +38,11 @@ class GradCamOptions(Options):
     recommended=True,
 )
 def gradcam(game: Game, options: GradCamOptions) -> Iterator[Estimate]:
-    from captum.attr import LayerGradCam, LayerGradientXActivation
+    from captum.attr import LayerGradCam
 
     tapped, x, contrast = Tapped(game, options.layer), game.features.x, game.target.versus is not None
     cells = tapped.once(LayerGradCam(tapped.logit, tapped.window).attribute, x)[0]
-    local = tapped.once(LayerGradientXActivation(tapped.logit, tapped.window).attribute, x).sum(0)
+    local = tapped.flow().sum(0)
     misled = float((cells - local).norm()) > _MOST_LOST_TO_AVERAGING * float(local.norm())
     whose = "one class over the other" if contrast else "the class"
     yield Estimate(

@@ -37,14 +37,13 @@ class LayerOptions(Options):
     needs=Needs.LAYERS,
 )
 def layer(game: Game, options: LayerOptions) -> Iterator[Estimate]:
-    from captum.attr import LayerConductance, LayerGradientXActivation
+    from captum.attr import LayerConductance
 
     tapped = Tapped(game, options.layer)
     cells_a_pixel = math.prod(tapped.layer.grid) / math.prod(game.features.shape)
     meaning = f"A position's share of the {game.logit_in_words} is spread over the pixels around it."
 
-    flow = tapped.once(LayerGradientXActivation(tapped.logit, tapped.window).attribute, game.features.x)
-    values = tapped.enlarge(flow.sum(0)) * cells_a_pixel
+    values = tapped.enlarge(tapped.flow().sum(0)) * cells_a_pixel
     yield Estimate(values=values, meaning=meaning, output="logit", diagnostics=tapped.describe())
     if options.algorithm == "activation_x_gradient":
         return

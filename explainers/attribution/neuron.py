@@ -35,7 +35,7 @@ class NeuronOptions(Options):
     needs=Needs.LAYERS,
 )
 def neuron(game: Game, options: NeuronOptions) -> Iterator[Estimate]:
-    from captum.attr import LayerActivation, LayerGradientXActivation, NeuronIntegratedGradients
+    from captum.attr import LayerActivation, NeuronIntegratedGradients
 
     tapped, x, channel = Tapped(game, options.layer), game.features.x, options.channel
     if channel >= tapped.layer.channels:
@@ -43,8 +43,7 @@ def neuron(game: Game, options: NeuronOptions) -> Iterator[Estimate]:
             f"The layer {tapped.layer.name} has channels 0 to {tapped.layer.channels - 1}, not {channel}."
         )
     if channel < 0:
-        flow = tapped.once(LayerGradientXActivation(tapped.logit, tapped.window).attribute, x)
-        channel = int(flow.sum((1, 2)).argmax())
+        channel = int(tapped.flow().sum((1, 2)).argmax())
 
     def firing(activations: Tensor) -> Tensor:
         return activations[:, channel].mean((1, 2))

@@ -109,7 +109,7 @@ def _checkpoints(most: int) -> Iterator[int]:
 
 def _score(game: Game, masks: Masks, reference: Tensor, output: Output) -> Tensor:
     """A column for the class, and one for its rival: the logit, or the probability's log-odds."""
-    classes = [game.target.index] if game.target.versus is None else [game.target.index, game.target.versus]
+    classes = game.target.classes
 
     def read(logits: Tensor) -> Tensor:
         columns = [logits[:, index] for index in classes]

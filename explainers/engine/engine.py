@@ -98,8 +98,8 @@ class Engine:
         weights = itertools.chain(self.module.parameters(), self.module.buffers())
         return copy.deepcopy(self.module, {id(tensor): tensor for tensor in weights})
 
-    def in_batches(self, count: int, work: Callable[[slice], Tensor], run: Run, passes: int = 1) -> Tensor:
-        return torch.cat(list(self.batches(count, work, run, passes)))
+    def in_batches(self, count: int, work: Callable[[slice], Tensor], run: Run) -> Tensor:
+        return torch.cat(list(self.batches(count, work, run)))
 
     def forward_only(self, count: int, images: Callable[[slice], Tensor], run: Run) -> Tensor:
         """Logits from the fast back end, for pictures that `images` makes a batch at a time."""

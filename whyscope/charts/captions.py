@@ -39,6 +39,14 @@ def subject(result: Explanation) -> str:
     return ", not ".join(map(short_label, result.labels))
 
 
+def question(result: Explanation) -> str:
+    return f"Why {subject(result)}?"
+
+
+def origin(result: Explanation) -> str:
+    return f"{title(result)} on {result.record.input}, for the model {result.record.model}"
+
+
 def facts(result: Explanation) -> list[tuple[str, str]]:
     if result.output is None:
         return [("Class", "any: the model is not used"), ("Time", _duration(result.seconds))]

@@ -35,8 +35,8 @@ def render_png(result: Explanation, look: Look) -> bytes:
     scale_top = top + size[1] + 42
     sheet = Image.new("RGB", (_WIDTH, scale_top + 52 + 27 * len(lines) + _GAP), "white")
     draw = ImageDraw.Draw(sheet)
-    origin = f"{captions.title(result)} on {result.record.input}, for the model {result.record.model}"
-    draw.text((_GAP, 22), _wrap(f"Why {captions.subject(result)}?"[:200], _font(32))[0], _INK, _font(32))
+    origin = captions.origin(result)
+    draw.text((_GAP, 22), _wrap(captions.question(result)[:200], _font(32))[0], _INK, _font(32))
     draw.text((_GAP, 66), _wrap(origin[:300], _font(18))[0], _QUIET, _font(18))
 
     sheet.paste(as_image(result.picture).resize(size, Image.Resampling.BICUBIC), (_GAP, top))

@@ -26,8 +26,8 @@ def render_html(result: Explanation, look: Look) -> bytes:
     shading = shade(result, look)
     figure = overlay(result, shading, look).to_html(config=CONFIG, include_plotlyjs=True, full_html=False)
     height, width = result.values.shape
-    heading = escape(f"Why {captions.subject(result)}?")
-    origin = escape(f"{captions.title(result)} on {result.record.input}, for the model {result.record.model}")
+    heading = escape(captions.question(result))
+    origin = escape(captions.origin(result))
     return f"""<!doctype html>
 <html lang="en">
 <head>

@@ -10,7 +10,6 @@ from whyscope.inputs.images import Photo, read_photo
 @dataclass(frozen=True)
 class Sample:
     name: str
-    title: str
     credit: str
     skimage_name: str
 
@@ -28,10 +27,10 @@ class Sample:
 SAMPLES: dict[str, Sample] = {
     sample.name: sample
     for sample in (
-        Sample("cat", "Tabby cat", "Stefan van der Walt, CC0", "chelsea"),
-        Sample("coffee", "Cup of coffee", "Rachel Michetti, CC0", "coffee"),
-        Sample("tripod", "Man with a tripod", "Lav Varshney, CC0", "camera"),
-        Sample("rocket", "Rocket on its launch pad", "SpaceX, public domain", "rocket"),
-        Sample("astronaut", "Astronaut Eileen Collins", "NASA, public domain", "astronaut"),
+        Sample("cat", "Stefan van der Walt, CC0", "chelsea"),
+        Sample("coffee", "Rachel Michetti, CC0", "coffee"),
+        Sample("tripod", "Lav Varshney, CC0", "camera"),
+        Sample("rocket", "SpaceX, public domain", "rocket"),
+        Sample("astronaut", "NASA, public domain", "astronaut"),
     )
 }

@@ -7,10 +7,10 @@ from explainers.engine.run import Priority, Run
 from explainers.errors import WhyscopeError
 from whyscope.jobs.board import BOARD
 from whyscope.jobs.job import Job
-from whyscope.jobs.models import default_device, loading
+from whyscope.jobs.models import loading
 from whyscope.jobs.pictures import order_for
 from whyscope.loading.catalogue import DEFAULT_MODEL
-from whyscope.model import Model
+from whyscope.model import Model, default_device
 from whyscope.store.database import EVERYONE
 
 PICTURE = "coffee"

@@ -1,11 +1,9 @@
 """The loaded models that all visitors share."""
 
-import os
 import threading
 from collections.abc import Iterator
 from functools import partial
 
-from explainers.engine.devices import choose_device
 from explainers.engine.run import Run
 from whyscope.jobs.job import Job
 from whyscope.model import Model
@@ -15,10 +13,6 @@ MAX_LOADED = 3
 
 _lock = threading.Lock()
 _jobs: dict[tuple[str, str], Job[Model]] = {}  # least recently used first
-
-
-def default_device() -> str:
-    return str(choose_device(os.environ.get("WHYSCOPE_DEVICE") or "auto"))
 
 
 def loading(name: str, device: str, *, retry: bool = False) -> Job[Model]:

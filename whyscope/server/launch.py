@@ -33,7 +33,7 @@ def serve(
         import uvicorn
         from streamlit.web import bootstrap
 
-        from whyscope.jobs.models import default_device
+        from whyscope.model import default_device
 
         default_device()  # a wrong one is refused now, and not on every visit
         app, port = _load_app(), listener.getsockname()[1]

@@ -6,10 +6,10 @@ import streamlit as st
 
 from explainers.engine.devices import available_devices
 from whyscope.jobs.job import Job
-from whyscope.jobs.models import default_device, loading
+from whyscope.jobs.models import loading
 from whyscope.loading.catalogue import DEFAULT_MODEL, ModelCard, catalogue
 from whyscope.loading.download import is_downloaded
-from whyscope.model import Model
+from whyscope.model import Model, default_device
 from whyscope.ui import frame, link
 from whyscope.ui.link import Choice
 

@@ -29,8 +29,8 @@ def show_saved(upload_id: str, look: Look) -> None:
     except WhyscopeError as error:
         frame.notice(error)
     else:
-        origin = f"{captions.title(result)} on {result.record.input}, for the model {result.record.model}"
-        frame.heading(f"Why {captions.subject(result)}?", f"A saved result: {origin}.")
+        origin = captions.origin(result)
+        frame.heading(captions.question(result), f"A saved result: {origin}.")
         with st.grid(3, min_column_width=270):
             with st.card("What the model saw"):
                 st.html(f'<img class="ws-seen" src="{data_uri(as_image(result.picture))}" alt="The picture">')
