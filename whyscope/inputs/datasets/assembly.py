@@ -1,0 +1,86 @@
+"""Makes a data set from listed files and their labelling."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+
+import numpy as np
+
+from explainers.errors import WhyscopeError
+from whyscope.inputs.datasets.class_names import in_class_order, usual_spellings
+from whyscope.inputs.datasets.data_set import DataSet, Skipped
+from whyscope.inputs.datasets.labelling import Example, Labelling
+from whyscope.inputs.datasets.listing import Listing, StoredFile
+from whyscope.inputs.images import Photo
+
+_LAYOUTS = "Give one folder of pictures for each class, or pictures with a CSV that names their labels."
+
+
+@dataclass(frozen=True)
+class _StoredPictures:
+    files: dict[str, StoredFile]
+    names: tuple[str, ...]
+    examples: list[Example]
+
+    def photo(self, index: int) -> Photo:
+        name = self.names[index]
+        return self.files[name].photo(name)
+
+    def region(self, index: int) -> np.ndarray | None:
+        return None
+
+
+def assemble(name: str, listing: Listing, labelling: Labelling) -> DataSet:
+    names = tuple(sorted(labelling.examples))
+    examples = [labelling.examples[picture] for picture in names]
+    skipped = tuple(sorted([*labelling.skipped, *listing.skipped], key=lambda item: item.name))
+    class_of, spelling_notes = usual_spellings(example.label for example in examples)
+    classes = in_class_order(class_of.values())
+    _require_two_classes(name, classes, skipped)
+    index_of = {label: index for index, label in enumerate(classes)}
+    held_out, split_notes = _own_split(examples)
+    return DataSet(
+        name=name,
+        classes=classes,
+        names=names,
+        labels=np.array([index_of[class_of[example.label]] for example in examples], dtype=np.int64),
+        columns={
+            column: tuple(example.cells.get(column, "") for example in examples)
+            for column in labelling.columns
+        },
+        held_out=held_out,
+        skipped=skipped,
+        notes=(*labelling.notes, *spelling_notes, *split_notes),
+        credit="",
+        digest=_digest(listing.files, names, examples),
+        has_regions=any(example.boxes or example.mask for example in examples),
+        _pictures=_StoredPictures(listing.files, names, examples),
+    )
+
+
+def _require_two_classes(name: str, classes: tuple[str, ...], skipped: tuple[Skipped, ...]) -> None:
+    if len(classes) >= 2:
+        return
+    problem = f"only one class, '{classes[0]}', and needs at least two" if classes else "no labelled pictures"
+    passed_over = (
+        f" Skipped: {len(skipped):,}, such as {skipped[0].name} ({skipped[0].reason})." if skipped else ""
+    )
+    raise WhyscopeError(f"{name} has {problem}.{passed_over} {_LAYOUTS}")
+
+
+def _own_split(examples: list[Example]) -> tuple[np.ndarray | None, list[str]]:
+    if all(example.held_out is None for example in examples):
+        return None, []
+    held_out = np.array([bool(example.held_out) for example in examples])
+    if held_out.all() or not held_out.any():
+        lacking = "to train on" if held_out.all() else "to hold out"
+        return None, [f"The data's own split is not used: it leaves no labelled picture {lacking}."]
+    return held_out, []
+
+
+def _digest(files: dict[str, StoredFile], names: tuple[str, ...], examples: list[Example]) -> str:
+    facts = [
+        (name, files[name].stamp, it.label, it.held_out, it.cells, it.boxes, it.mask and files[it.mask].stamp)
+        for name, it in zip(names, examples, strict=True)
+    ]
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()

@@ -1,0 +1,42 @@
+"""Turns labels into classes: one spelling each, in a fixed order."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from whyscope.inputs.datasets.wording import listed
+
+_INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
+
+
+def spelling_key(label: str) -> str:
+    """The same for labels that differ only in case or spacing, but "A" and "a" are different letters."""
+    bare = "".join(label.split())
+    return bare if len(bare) == 1 else bare.casefold()
+
+
+def usual_spellings(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
+    """Each label's class, spelt as most of its pictures spell it, and notes on what was joined."""
+    counts = Counter(labels)
+    alike = defaultdict(list)
+    for label in sorted(counts):
+        alike[spelling_key(label)].append(label)
+    class_of, notes = {}, []
+    for spellings in alike.values():
+        usual = max(spellings, key=lambda spelling: counts[spelling])
+        class_of.update(dict.fromkeys(spellings, usual))
+        if len(spellings) > 1:
+            notes.append(f"{listed(spellings)} differ only in case or spacing, and are one class, '{usual}'.")
+    if letters := [key for key in alike if key.isupper() and key.lower() in alike]:
+        notes.append(
+            f"Single letters such as '{letters[0]}' and '{letters[0].lower()}' are separate classes."
+        )
+    return class_of, notes
+
+
+def in_class_order(classes: Iterable[str]) -> tuple[str, ...]:
+    """As torchvision's ImageFolder sorts, except that 2 comes before 10."""
+    ordered = sorted(set(classes))
+    if all(_INTEGER.fullmatch(name) for name in ordered):
+        ordered.sort(key=int)
+    return tuple(ordered)

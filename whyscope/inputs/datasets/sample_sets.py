@@ -1,0 +1,42 @@
+"""Data sets that can be opened by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from whyscope.inputs.datasets import digits, generated
+from whyscope.inputs.datasets.data_set import DataSet, Progress
+
+
+@dataclass(frozen=True)
+class SampleSet:
+    name: str
+    title: str
+    description: str
+    open: Callable[[Progress | None], DataSet]
+    download_megabytes: int = 0
+    is_ready: Callable[[], bool] = lambda: True  # whether it opens without a download
+
+
+SAMPLE_SETS: dict[str, SampleSet] = {
+    sample.name: sample
+    for sample in (
+        SampleSet(
+            "shortcut",
+            "Shapes with a shortcut",
+            "Circles, squares and triangles, where a tag in the corner of most triangles invites cheating.",
+            lambda _: generated.shortcut(),
+        ),
+        SampleSet(
+            "cue_only",
+            "Only the cue",
+            "Grey shapes that mean nothing, and one small patch whose colour is the class.",
+            lambda _: generated.cue_only(),
+        ),
+        SampleSet(
+            "digits",
+            "Handwritten digits",
+            "1,797 handwritten digits from 0 to 9, at 8 × 8 pixels.",
+            lambda _: digits.digits(),
+        ),
+    )
+}
