@@ -11,6 +11,7 @@ from whyscope.inputs.datasets.class_names import in_class_order, usual_spellings
 from whyscope.inputs.datasets.data_set import DataSet, Skipped
 from whyscope.inputs.datasets.labelling import Example, Labelling
 from whyscope.inputs.datasets.listing import Listing, StoredFile
+from whyscope.inputs.datasets.regions import region_of_boxes, region_of_mask
 from whyscope.inputs.images import Photo
 
 _LAYOUTS = "Give one folder of pictures for each class, or pictures with a CSV that names their labels."
@@ -27,7 +28,15 @@ class _StoredPictures:
         return self.files[name].photo(name)
 
     def region(self, index: int) -> np.ndarray | None:
-        return None
+        example = self.examples[index]
+        if not (example.masks or example.boxes):
+            return None
+        photo = self.photo(index)
+        if not example.masks:
+            return region_of_boxes(example.boxes, photo)
+        masks = [region_of_mask(self.files[mask].photo(mask), photo) for mask in example.masks]
+        region: np.ndarray = np.logical_or.reduce(masks)
+        return region if region.any() else None
 
 
 def assemble(name: str, listing: Listing, labelling: Labelling) -> DataSet:
@@ -53,7 +62,7 @@ def assemble(name: str, listing: Listing, labelling: Labelling) -> DataSet:
         notes=(*labelling.notes, *spelling_notes, *split_notes),
         credit="",
         digest=_digest(listing.files, names, examples),
-        has_regions=any(example.boxes or example.mask for example in examples),
+        has_regions=any(example.boxes or example.masks for example in examples),
         _pictures=_StoredPictures(listing.files, names, examples),
     )
 
@@ -75,12 +84,13 @@ def _own_split(examples: list[Example]) -> tuple[np.ndarray | None, list[str]]:
     if held_out.all() or not held_out.any():
         lacking = "to train on" if held_out.all() else "to hold out"
         return None, [f"The data's own split is not used: it leaves no labelled picture {lacking}."]
-    return held_out, []
+    unstated = sum(example.held_out is None for example in examples)
+    return held_out, [f"Pictures with no split count as training pictures: {unstated:,}."] if unstated else []
 
 
 def _digest(files: dict[str, StoredFile], names: tuple[str, ...], examples: list[Example]) -> str:
-    facts = [
-        (name, files[name].stamp, it.label, it.held_out, it.cells, it.boxes, it.mask and files[it.mask].stamp)
-        for name, it in zip(names, examples, strict=True)
-    ]
+    facts = []
+    for name, example in zip(names, examples, strict=True):
+        stamps = [files[file].stamp for file in (name, *example.masks)]
+        facts.append((name, stamps, example.label, example.held_out, example.cells, example.boxes))
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()

@@ -24,6 +24,18 @@ def label_by_folders(pictures: list[str]) -> Labelling:
     return labelling
 
 
+def held_out_by_folders(pictures: list[str]) -> dict[str, bool]:
+    """For pictures that a table labels, which may lie right in `train/` and `test/`."""
+    paths = [name.split("/") for name in pictures]
+    depth = _depth_of_first_fork(paths)
+    splits = _split_folders(paths, depth)
+    return {
+        name: splits[parts[depth]]
+        for name, parts in zip(pictures, paths, strict=True)
+        if len(parts) > depth + 1 and parts[depth] in splits
+    }
+
+
 def _depth_of_first_fork(paths: list[list[str]]) -> int:
     """Passes over a lone folder such as `images/`, even where a stray picture lies beside it."""
     depth = 0

@@ -7,11 +7,14 @@ from collections.abc import Iterable
 from whyscope.inputs.datasets.wording import listed
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
+_WHOLE_NUMBER = re.compile(r"0*([0-9]+)(?:\.0+)?")
 
 
 def spelling_key(label: str) -> str:
     """The same for labels that differ only in case or spacing, but "A" and "a" are different letters."""
     bare = "".join(label.split())
+    if whole := _WHOLE_NUMBER.fullmatch(bare):  # a spreadsheet turns 01 into 1
+        return whole[1]
     return bare if len(bare) == 1 else bare.casefold()
 
 
@@ -26,7 +29,7 @@ def usual_spellings(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
         usual = max(spellings, key=lambda spelling: counts[spelling])
         class_of.update(dict.fromkeys(spellings, usual))
         if len(spellings) > 1:
-            notes.append(f"{listed(spellings)} differ only in case or spacing, and are one class, '{usual}'.")
+            notes.append(f"{listed(spellings)} are taken as spellings of one class, '{usual}'.")
     if letters := [key for key in alike if key.isupper() and key.lower() in alike]:
         notes.append(
             f"Single letters such as '{letters[0]}' and '{letters[0].lower()}' are separate classes."

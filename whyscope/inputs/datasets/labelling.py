@@ -16,7 +16,7 @@ class Example:
     held_out: bool | None = None
     cells: dict[str, str] = field(default_factory=dict)
     boxes: tuple[Box, ...] = ()
-    mask: str | None = None
+    masks: tuple[str, ...] = ()
 
 
 @dataclass
@@ -25,3 +25,6 @@ class Labelling:
     columns: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def has_two_classes(self) -> bool:
+        return len({example.label for example in self.examples.values()}) >= 2

@@ -1,6 +1,7 @@
 """The files of a folder or a zip, under names that are the same for both."""
 
 import os
+import posixpath
 import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,8 +40,8 @@ class Listing:
 
     def unwrapped(self) -> "Listing":
         """Without the folders that hold everything else, which zipping a folder adds."""
-        shared = os.path.commonprefix([*self.files, *(item.name for item in self.skipped)])
-        wrapper = shared.rpartition("/")[0]
+        names = [*self.files, *(item.name for item in self.skipped)]
+        wrapper = posixpath.commonpath([name.rpartition("/")[0] for name in names] or [""])
         if not wrapper:
             return self
         start = len(wrapper) + 1
@@ -48,7 +49,7 @@ class Listing:
             wrapper.rpartition("/")[2],
             self.folder and self.folder / wrapper,
             {name[start:]: file for name, file in self.files.items()},
-            [Skipped(item.name[start:], item.reason) for item in self.skipped],
+            [Skipped(item.name[start:] or item.name, item.reason) for item in self.skipped],
         )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from whyscope.inputs.datasets import digits, generated
+from whyscope.inputs.datasets import digits, generated, imagenette
 from whyscope.inputs.datasets.data_set import DataSet, Progress
 
 
@@ -37,6 +37,14 @@ SAMPLE_SETS: dict[str, SampleSet] = {
             "Handwritten digits",
             "1,797 handwritten digits from 0 to 9, at 8 × 8 pixels.",
             lambda _: digits.digits(),
+        ),
+        SampleSet(
+            "imagenette",
+            "Imagenette",
+            "About 13,000 small photos of ten ImageNet classes, for non-commercial research and education.",
+            imagenette.imagenette,
+            imagenette.MEGABYTES,
+            imagenette.is_ready,
         ),
     )
 }

@@ -1,0 +1,129 @@
+"""Reads delimited text, as people and spreadsheets save it, into a header and rows of strings."""
+
+import codecs
+import csv
+import io
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from explainers.errors import WhyscopeError
+
+MAX_BYTES = 200_000_000
+
+_DELIMITERS = "\t;,|"  # in a tie, the one that is rarer inside values wins
+_SAMPLE_ROWS, _MAX_TITLE_ROWS = 200, 20
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060")) | {0xA0: " ", 0x202F: " "}
+_BYTE_ORDER_MARKS = (
+    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
+    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    cells: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    header: tuple[str, ...]  # "" for a column without a name; names may repeat
+    header_line: int
+    rows: tuple[Row, ...]  # none is empty, and each is as wide as the header
+    notes: tuple[str, ...]
+
+
+def read_table(data: bytes, name: str, header_score: Callable[[tuple[str, ...]], int] = lambda _: 0) -> Table:
+    """The header is the first well-filled row, unless `header_score` rates one soon after it higher."""
+    text, notes = _decode(data, name)
+    lines = io.StringIO(text, newline=None).readlines()
+    if stated := re.match(r'"?sep=(.)"?[,;\s]*$', lines[0] if lines else "", re.IGNORECASE):
+        delimiter, lines[0] = stated[1], "\n"
+    else:
+        delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(lines, candidate))
+    rows = list(_rows(lines, delimiter, name))
+    if not rows:
+        raise WhyscopeError(f"{name} is empty. Give it a header and at least one row.")
+    start = _header_position(rows, header_score)
+    if start:
+        notes.append(f"The header of {name} is on line {rows[start].line}; what is above it is ignored.")
+    header, *body = _rectangular(rows[start:], delimiter, name)
+    return Table(name, header.cells, header.line, tuple(body), tuple(notes))
+
+
+def clean_text(text: str) -> str:
+    return (text if text.isascii() else unicodedata.normalize("NFC", text).translate(_INVISIBLE)).strip()
+
+
+def _decode(data: bytes, name: str) -> tuple[str, list[str]]:
+    if len(data) > MAX_BYTES:
+        raise WhyscopeError(f"{name} is larger than the limit of {MAX_BYTES / 1e6:g} MB. Use fewer rows.")
+    encodings = [encoding for marks, encoding in _BYTE_ORDER_MARKS if data.startswith(marks)]
+    if not encodings and b"\0" in data[:200]:  # UTF-16 without its mark
+        encodings = ["utf-16-le" if data[1:200:2].count(0) > data[:200:2].count(0) else "utf-16-be"]
+    for encoding in encodings[:1] or ["utf-8-sig", "cp1252"]:
+        try:
+            text = data.decode(encoding).rstrip("\x1a")  # the end mark of old Windows programs
+        except UnicodeDecodeError:
+            continue
+        if not re.search("[\0-\x08]", text) and not data.startswith(b"PK\3\4"):
+            return text, [f"{name} is not UTF-8, and was read as Windows-1252."] * (encoding == "cp1252")
+    raise WhyscopeError(f"{name} is not text in a known encoding. Save it as 'CSV UTF-8'.")
+
+
+def _regularity(lines: list[str], delimiter: str) -> int:
+    """How many rows the delimiter splits, plus how many of them it splits alike."""
+    filled = islice((line for line in lines if line.strip()), _SAMPLE_ROWS)
+    try:
+        widths = Counter(map(len, csv.reader(filled, delimiter=delimiter, skipinitialspace=True)))
+    except csv.Error:
+        return 0
+    del widths[1]
+    return widths.total() + max(widths.values(), default=0)
+
+
+def _rows(lines: list[str], delimiter: str, name: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    done = 0
+    try:
+        for cells in reader:
+            if reader.line_num > done + 1:  # a stray quote would swallow the next rows in silence
+                spanned = lines[done : reader.line_num]
+                list(csv.reader(spanned, delimiter=delimiter, skipinitialspace=True, strict=True))
+            if any(cleaned := tuple(map(clean_text, cells))):
+                yield Row(done + 1, cleaned)
+            done = reader.line_num
+    except csv.Error as error:
+        raise WhyscopeError(
+            f"Line {done + 1} of {name} has a quotation mark that is not closed, or a very long value. "
+            "Close the quotation, or shorten the value."
+        ) from error
+
+
+def _header_position(rows: list[Row], header_score: Callable[[tuple[str, ...]], int]) -> int:
+    filled = [sum(map(bool, row.cells)) for row in rows[:_SAMPLE_ROWS]]
+    usual = sorted(filled)[len(filled) * 3 // 4]
+    candidates = [position for position, count in enumerate(filled[:_MAX_TITLE_ROWS]) if 2 * count > usual]
+    return max(candidates, key=lambda position: header_score(rows[position].cells), default=0)
+
+
+def _rectangular(rows: list[Row], delimiter: str, name: str) -> list[Row]:
+    """Pads short rows, and drops columns that hold nothing, not even a name."""
+    width = len(rows[0].cells)
+    for row in rows:
+        if any(row.cells[width:]):
+            raise WhyscopeError(
+                f"Line {row.line} of {name} has {len(row.cells)} values, but the header on line "
+                f"{rows[0].line} has {width}. Put quotation marks round a value that holds {delimiter!r}."
+            )
+    padded = [row.cells + ("",) * (width - len(row.cells)) for row in rows]
+    used = [column for column in range(width) if any(cells[column] for cells in padded)]
+    return [
+        Row(row.line, tuple([cells[column] for column in used]))
+        for row, cells in zip(rows, padded, strict=True)
+    ]
