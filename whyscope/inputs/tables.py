@@ -64,7 +64,7 @@ def _decode(data: bytes, name: str) -> tuple[str, list[str]]:
     if len(data) > MAX_BYTES:
         raise WhyscopeError(f"{name} is larger than the limit of {MAX_BYTES / 1e6:g} MB. Use fewer rows.")
     encodings = [encoding for marks, encoding in _BYTE_ORDER_MARKS if data.startswith(marks)]
-    if not encodings and b"\0" in data[:200]:  # UTF-16 without its mark
+    if not encodings and data[:200].count(0) > len(data[:200]) // 8:  # UTF-16 without its mark
         encodings = ["utf-16-le" if data[1:200:2].count(0) > data[:200:2].count(0) else "utf-16-be"]
     for encoding in encodings[:1] or ["utf-8-sig", "cp1252"]:
         try:
@@ -73,7 +73,7 @@ def _decode(data: bytes, name: str) -> tuple[str, list[str]]:
             continue
         if not re.search("[\0-\x08]", text) and not data.startswith(b"PK\3\4"):
             return text, [f"{name} is not UTF-8, and was read as Windows-1252."] * (encoding == "cp1252")
-    raise WhyscopeError(f"{name} is not text in a known encoding. Save it as 'CSV UTF-8'.")
+    raise WhyscopeError(f"{name} is not plain text in a known encoding. Save it as 'CSV UTF-8'.")
 
 
 def _regularity(lines: list[str], delimiter: str) -> int:

@@ -3,7 +3,7 @@
 import math
 
 from explainers.errors import WhyscopeError
-from whyscope.inputs.datasets.cells import has_decimal_commas, is_missing
+from whyscope.inputs.datasets.cells import cleaned
 from whyscope.inputs.datasets.column_names import box_column_sets
 from whyscope.inputs.datasets.labelling import Box
 from whyscope.inputs.datasets.picture_table import PictureTable
@@ -20,11 +20,13 @@ def read_boxes(table: PictureTable) -> tuple[tuple[str, ...], list[Box | None], 
         notes = [f"No boxes are used, since {table.name} has several sets of them: {firsts}."] if sets else []
         return (), [None] * len(table.lines), notes
     (sides,) = sets
-    rows = list(zip(*(table.columns[side] for side in sides), strict=True))
-    commas = has_decimal_commas([cell for row in rows for cell in row if not is_missing(cell)])
+    # Cleaned together, so that one side's decimal commas tell how to read the others.
+    cells = cleaned(
+        [cell for row in zip(*(table.columns[side] for side in sides), strict=True) for cell in row]
+    )
     boxes = [
-        _box(row, commas, f"The box on line {line} of {table.name}")
-        for line, row in zip(table.lines, rows, strict=True)
+        _box(cells[4 * row : 4 * row + 4], f"The box on line {line} of {table.name}")
+        for row, line in enumerate(table.lines)
     ]
     if any(boxes) and max(max(box) for box in boxes if box) <= _LARGEST_FRACTION:
         raise WhyscopeError(
@@ -34,18 +36,17 @@ def read_boxes(table: PictureTable) -> tuple[tuple[str, ...], list[Box | None], 
     return sides, boxes, [f"Boxes are read from {listed(sides)}, in pixels."]
 
 
-def _box(cells: tuple[str, ...], decimal_commas: bool, place: str) -> Box | None:
-    if all(map(is_missing, cells)):
+def _box(cells: list[str], place: str) -> Box | None:
+    if not any(cells):
         return None
     try:
-        left, top, right, bottom = (
-            float(cell.replace(",", ".") if decimal_commas else cell) for cell in cells
-        )
+        left, top, right, bottom = map(float, cells)
         if not math.isfinite(left + top + right + bottom):
             raise ValueError
     except ValueError as error:
         raise WhyscopeError(
-            f"{place} is not four plain numbers: {listed(cells)}. Write them like 1250.5, or leave all empty."
+            f"{place} is not four plain numbers: {listed(cells)}. Write the table's numbers like "
+            "1250.5, with no mark between thousands, or leave all four empty."
         ) from error
     if right <= left or bottom <= top:
         raise WhyscopeError(

@@ -1,18 +1,22 @@
 """Turns labels into classes: one spelling each, in a fixed order."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from whyscope.inputs.datasets.wording import listed
 
+_STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
 _WHOLE_NUMBER = re.compile(r"0*([0-9]+)(?:\.0+)?")
 
 
 def spelling_key(label: str) -> str:
-    """The same for labels that differ only in case or spacing, but "A" and "a" are different letters."""
-    bare = "".join(label.split())
+    """The same for labels that differ only in how they were typed, but "A" and "a" are different letters."""
+    bare = "".join(unicodedata.normalize("NFKC", label).translate(_STRAIGHT).split())
+    if len(bare) > 1:
+        bare = bare.removesuffix(".")
     if whole := _WHOLE_NUMBER.fullmatch(bare):  # a spreadsheet turns 01 into 1
         return whole[1]
     return bare if len(bare) == 1 else bare.casefold()
@@ -26,7 +30,7 @@ def usual_spellings(labels: Iterable[str]) -> tuple[dict[str, str], list[str]]:
         alike[spelling_key(label)].append(label)
     class_of, notes = {}, []
     for spellings in alike.values():
-        usual = max(spellings, key=lambda spelling: counts[spelling])
+        usual = max(spellings, key=lambda text: (counts[text], -len(text), text.isascii(), text.islower()))
         class_of.update(dict.fromkeys(spellings, usual))
         if len(spellings) > 1:
             notes.append(f"{listed(spellings)} are taken as spellings of one class, '{usual}'.")

@@ -1,6 +1,5 @@
 """The files of a folder or a zip, under names that are the same for both."""
 
-import os
 import posixpath
 import unicodedata
 from dataclasses import dataclass, field
@@ -71,4 +70,5 @@ def portable(name: str) -> str:
     """macOS stores accents apart from their letters, and Linux allows bytes that are no text."""
     if name.isascii():
         return name
-    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
+    text = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    return unicodedata.normalize("NFC", text)

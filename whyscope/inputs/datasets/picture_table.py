@@ -41,6 +41,8 @@ def read_picture_table(listing: Listing, name: str) -> PictureTable:
         rows = (Row(table.header_line, table.header), *table.rows)
         table = Table(name, ("",) * len(table.header), 0, rows, ())
         notes.append(f"{name} has no header, so its columns are called 'column 1', 'column 2' and so on.")
+    if not table.rows:
+        raise NamesNoPictures(f"{name} has a header and no rows. Add a row for each picture.")
     columns = _by_name(table)
     lines = [row.line for row in table.rows]
 

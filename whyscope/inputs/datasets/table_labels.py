@@ -44,7 +44,9 @@ def label_by_table(table: PictureTable, pictures: list[str], wanted: str | None)
     labelling.skipped += table.skipped
     labelling.columns = [name for name in table.columns if name != column and name not in box_columns]
     for name in labelling.columns:
-        _add_column(labelling, name, cleaned(table.columns[name]), rows_of)
+        # Autocorrect curls some apostrophes and not others, which would split a group in two.
+        values = [value.replace("’", "'") for value in cleaned(table.columns[name])]
+        _add_column(labelling, name, values, rows_of)
     for name in named(labelling.columns, SPLIT_NAMES)[:1]:
         _add_split(labelling, table, name, rows_of)
     return labelling
@@ -52,6 +54,8 @@ def label_by_table(table: PictureTable, pictures: list[str], wanted: str | None)
 
 def _label_by_column(table: PictureTable, column: str, pictures: list[str], rows_of: RowsOf) -> Labelling:
     labels = cleaned(table.columns[column])
+    if not any(labels):
+        raise WhyscopeError(f"The column '{column}' of {table.name} is empty. Fill in each picture's label.")
     labelling = Labelling(notes=[f"The labels are the column '{column}' of {table.name}."])
     held_out = held_out_by_folders(pictures)
     for picture in pictures:
