@@ -13,9 +13,18 @@ from explainers.errors import WhyscopeError
 from whyscope.version import __version__
 
 if TYPE_CHECKING:
-    from whyscope.api import explain, load_model, load_result, predict
+    from whyscope.api import evaluate, explain, load_model, load_result, predict, roar
 
-__all__ = ["WhyscopeError", "__version__", "explain", "load_model", "load_result", "predict"]
+__all__ = [
+    "WhyscopeError",
+    "__version__",
+    "evaluate",
+    "explain",
+    "load_model",
+    "load_result",
+    "predict",
+    "roar",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -4,22 +4,34 @@ import math
 import numbers
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import ArrayLike
 from PIL import Image
 from torch import nn
 
 from explainers.declare.method import find_method
 from explainers.engine.run import Run, Stopped
 from explainers.errors import WhyscopeError
+from explainers.faithfulness.declare import STEPS, find_metric
+from explainers.features.image import FILL_NAMES
 from whyscope.classes import TargetLike
-from whyscope.inputs.images import read_photo
+from whyscope.evaluation import arguments
+from whyscope.evaluation.case import Case, Rules
+from whyscope.evaluation.region import seen_region
+from whyscope.evaluation.roar_result import RoarResult
+from whyscope.evaluation.roar_settings import FRACTIONS, METHODS, REPEATS, RoarSettings
+from whyscope.evaluation.score import Score
+from whyscope.evaluation.work import Work
+from whyscope.inputs.datasets import open_data
+from whyscope.inputs.images import Photo, read_photo
 from whyscope.model import Model
-from whyscope.request import Request
+from whyscope.request import Request, checked_seed
 from whyscope.results import Explanation, Prediction
 from whyscope.store import result_file
+from whyscope.store.parts import KeptParts
 
 PictureLike = str | os.PathLike[str] | Image.Image
 
@@ -67,6 +79,78 @@ def explain(
     return finish(request, limited_run(batch_size, time_limit), time_limit)
 
 
+def evaluate(
+    model: Model,
+    x: PictureLike,
+    explanation: Explanation | ArrayLike,
+    *,
+    target: TargetLike = None,
+    metrics: Sequence[str] = ("deletion", "insertion"),
+    rank: str = "signed",
+    fill: PictureLike | None = None,
+    seed: int = 0,
+    steps: int = STEPS,
+    region: Any = None,
+) -> dict[str, Score]:
+    """Say, for each metric, whether a map is better than 19 shifted and flipped copies of itself.
+
+    `explanation` is a result of `explain`, or an (H, W) array at the model's input size. `target` None is the
+    result's own class, or the top class for an array. `rank` is signed or absolute. `fill` is mean, black,
+    white, blur or a picture; None leaves it to each metric. `region` is for the pointing game: a box
+    (left, top, right, bottom), a list of boxes, or a mask, in the pixels of the upright picture.
+    """
+    wanted = [find_metric(name) for name in arguments.names("metric", metrics, find_metric)]
+    photo, preprocessing = read_photo(x), _loaded(model).network.preprocessing
+    if (fill := _opened(fill, tuple(FILL_NAMES))) is not None:
+        fill = (
+            preprocessing.prepare(fill.image).tensor
+            if isinstance(fill, Photo)
+            else arguments.checked_fill(fill)
+        )
+    rules = Rules(arguments.checked_rank(rank), fill, arguments.checked_steps(steps), checked_seed(seed))
+    seen = None if region is None else seen_region(region, photo.image, preprocessing)
+    case = Case.of_given(model, model.predict(photo), explanation, target, rules, seen)
+    for metric in wanted:
+        case.check(metric)
+    return {metric.name: case.judge(metric, Run()) for metric in wanted}
+
+
+def roar(
+    data: str | os.PathLike[str],
+    methods: Sequence[str] = METHODS,
+    *,
+    model: Model | None = None,
+    label: str | None = None,
+    retrain: str = "small",
+    fractions: Sequence[float] = FRACTIONS,
+    repeats: int = REPEATS,
+    seed: int = 0,
+    mode: str = "roar",
+    size: int | None = None,
+    epochs: int | None = None,
+    rank: str = "signed",
+) -> RoarResult:
+    """Remove what each method ranks highest, retrain, and see whether that hurts more than random removal.
+
+    `data` is a sample's name, a folder, a zip or a table, whose label column `label` names. Without `model`,
+    a small network is trained and explained. `retrain` is small, own or head, and `mode` roar, kar or
+    recursive. An interrupted call goes on where it stopped, unless its model is a live module.
+    """
+    settings = RoarSettings.checked(
+        methods=methods,
+        mode=mode,
+        retrain=retrain,
+        fractions=fractions,
+        repeats=repeats,
+        size=size,
+        epochs=epochs,
+        rank=rank,
+        seed=seed,
+    )
+    work = Work(open_data(data, label=label), None if model is None else _loaded(model), settings)
+    return RoarResult.of(work.perform(KeptParts(Run())))
+
+
 def load_result(path: str | os.PathLike[str]) -> Explanation:
     """Open a `.whyscope` file. It needs neither the model nor the picture."""
     if not isinstance(path, str | os.PathLike):
@@ -76,19 +160,19 @@ def load_result(path: str | os.PathLike[str]) -> Explanation:
 
 def read_pictures(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
     """Open the paths and PIL images that were given as baselines."""
-
-    def opened(value: Any, fills: tuple[str, ...]) -> Any:
-        is_path = isinstance(value, str) and value not in fills and bool(Path(value).suffix)
-        return read_photo(value) if is_path or isinstance(value, os.PathLike | Image.Image) else value
-
     read = dict(options)
     for spec in find_method(method).options.specs():
         if spec.name in read and spec.kind == "baseline":
-            read[spec.name] = opened(read[spec.name], spec.choices)
+            read[spec.name] = _opened(read[spec.name], spec.choices)
         elif spec.name in read and spec.kind == "baselines":
             several = read[spec.name] if isinstance(read[spec.name], list | tuple) else [read[spec.name]]
-            read[spec.name] = [opened(value, spec.choices) for value in several]
+            read[spec.name] = [_opened(value, spec.choices) for value in several]
     return read
+
+
+def _opened(value: Any, fills: tuple[str, ...]) -> Any:
+    is_path = isinstance(value, str) and value not in fills and bool(Path(value).suffix)
+    return read_photo(value) if is_path or isinstance(value, os.PathLike | Image.Image) else value
 
 
 def limited_run(batch_size: int | None, time_limit: float | None) -> Run:

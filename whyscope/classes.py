@@ -1,6 +1,7 @@
 """From what a person calls a class to its index."""
 
 import difflib
+import functools
 import numbers
 import unicodedata
 from collections.abc import Sequence
@@ -46,11 +47,19 @@ def class_index(name: Any, labels: Sequence[str]) -> int:
     return int(name)
 
 
+def classes_called(name: str, labels: Sequence[str]) -> list[int]:
+    """Those with exactly this label, or else with a synonym that differs at most in case and spacing."""
+    wanted, exact = _plain(name), [index for index, label in enumerate(labels) if label == name]
+    return exact or [index for index, names in enumerate(_synonyms(tuple(labels))) if wanted in names]
+
+
+@functools.lru_cache(maxsize=4)
+def _synonyms(labels: tuple[str, ...]) -> list[list[str]]:
+    return [[_plain(label), *map(_plain, label.split(","))] for label in labels]
+
+
 def _by_label(name: str, labels: Sequence[str]) -> int:
-    wanted = _plain(name)
-    synonyms = [[_plain(label), *map(_plain, label.split(","))] for label in labels]
-    exact = [index for index, label in enumerate(labels) if label == name]
-    matches = exact or [index for index, names in enumerate(synonyms) if wanted in names]
+    wanted, synonyms, matches = _plain(name), _synonyms(tuple(labels)), classes_called(name, labels)
     if len(matches) == 1:
         return matches[0]
     if matches:

@@ -14,8 +14,11 @@ from explainers.engine.engine import MAX_BATCH, Engine
 from explainers.engine.queue import QUEUE
 from explainers.engine.run import Run
 from explainers.errors import WhyscopeError
-from explainers.game import require_finite
+from explainers.faithfulness.many_maps import Explainable
+from explainers.features.image import ImageFeatures
+from explainers.game import Game, Target, require_finite
 from whyscope.inputs.images import Photo
+from whyscope.inputs.preprocessing import Prepared
 from whyscope.loading.download import DownloadProgress
 from whyscope.loading.network import Network, load_network
 from whyscope.results import Prediction
@@ -98,10 +101,22 @@ class Model:
 
     def predict(self, photo: Photo) -> Prediction:
         with torch.inference_mode(False):
-            prepared = self.network.preprocessing.prepare(photo.image)
+            return self.predict_prepared(self.network.preprocessing.prepare(photo.image))
+
+    def predict_prepared(self, prepared: Prepared) -> Prediction:
+        with torch.inference_mode(False):
             logits = self.engine.logits(prepared.tensor[None], Run())[0].cpu()
         require_finite(logits, "for this picture")
         return Prediction(logits.softmax(0).numpy(), logits.numpy(), self.labels, prepared)
+
+    def game(self, seen: Prepared, target: Target, run: Run, seed: int) -> Game:
+        x, preprocessing = seen.tensor.to(self.engine.device, copy=True), self.network.preprocessing
+        return Game(self.engine, ImageFeatures(x, preprocessing.mean, preprocessing.std), target, run, seed)
+
+    @property
+    def explainable(self) -> Explainable:
+        preprocessing = self.network.preprocessing
+        return Explainable(self.name, self.engine, preprocessing.mean, preprocessing.std)
 
     def __repr__(self) -> str:
         notes = "".join(f"\n  {note}" for note in self.notes)

@@ -13,14 +13,14 @@ import numpy as np
 import torch
 
 from explainers.declare.estimate import Estimate
-from explainers.declare.method import Method, Needs, find_method, methods
+from explainers.declare.method import Method, Needs, find_method
 from explainers.declare.options import Options
+from explainers.declare.running import with_plain_errors
 from explainers.engine import backends
 from explainers.engine.backends import Backend
-from explainers.engine.run import Run, Stopped
-from explainers.errors import DoesNotFit, WhyscopeError
-from explainers.features.image import ImageFeatures
-from explainers.game import Game, Target, require_finite
+from explainers.engine.run import Run
+from explainers.errors import WhyscopeError
+from explainers.game import Target, require_finite
 from whyscope.classes import resolve_target
 from whyscope.inputs.images import Photo
 from whyscope.model import Model
@@ -78,7 +78,7 @@ class Request:
             "options": {name: pictures.to_json(value) for name, value in parsed.in_effect().items()},
             "seed": seed,
             "device": model.engine.device.type,
-            "versions": _versions(),
+            "versions": library_versions(),
         }
         notes = model.notes + photo.notes + prediction.seen.notes(photo.image)
         return cls(model, prediction, declared, parsed, chosen, seed, notes, facts)
@@ -110,30 +110,13 @@ class Request:
         return backends.eager(self.model.engine.module)
 
     def _estimates(self, run: Run) -> Iterator[Estimate]:
-        engine, preprocessing = self.model.engine, self.model.network.preprocessing
-        x = self.prediction.seen.tensor.to(engine.device, copy=True)
-        features = ImageFeatures(x, preprocessing.mean, preprocessing.std)
         run.begin("Computing")
-        yield from self.method.compute(Game(engine, features, self.target, run, self.seed), self.options)
+        game = self.model.game(self.prediction.seen, self.target, run, self.seed)
+        yield from self.method.compute(game, self.options)
 
     def _advance(self, estimates: Iterator[Estimate]) -> Estimate | None:
-        try:
-            # The caller may be inside `no_grad` or `inference_mode`.
-            with torch.inference_mode(False), torch.enable_grad():
-                return next(estimates, None)
-        except DoesNotFit as error:
-            reason = str(error).rstrip(".")
-            raise WhyscopeError(
-                f"{self.method.title} does not fit {self.model.name}: {reason[0].lower()}{reason[1:]}. "
-                f"{_methods_for_any_model()}"
-            ) from None
-        except (WhyscopeError, Stopped):
-            raise
-        except Exception as error:  # the model's own code may raise anything
-            cause = str(error).strip().partition("\n")[0][:300].rstrip(".")
-            remedy = _methods_for_any_model() if self.method.needs_with(self.options) > Needs.SCORES else ""
-            failure = f"{self.method.title} failed on {self.model.name} ({type(error).__name__}: {cause})."
-            raise WhyscopeError(f"{failure} {remedy}".strip()) from error
+        with with_plain_errors(self.method, self.options, self.model.name):
+            return next(estimates, None)
 
     def _explanation(self, estimate: Estimate, record: Record, seconds: float, fallback: str) -> Explanation:
         values = require_finite(estimate.values.detach().cpu().float(), "in the map").numpy().copy()
@@ -209,10 +192,5 @@ def _pixels_digest(pixels: np.ndarray) -> str:
 
 
 @functools.cache
-def _versions() -> dict[str, str]:
+def library_versions() -> dict[str, str]:
     return {"whyscope": __version__, **{name: version(name) for name in ("torch", "captum", "shap")}}
-
-
-def _methods_for_any_model() -> str:
-    names = [name for name, method in methods().items() if method.default_needs is Needs.SCORES]
-    return f"These methods need only its scores: {', '.join(names)}."

@@ -1,9 +1,6 @@
 """A method's declaration, and the registry that finds every one."""
 
-import difflib
 import functools
-import importlib
-import pkgutil
 import typing
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,8 +8,8 @@ from enum import IntEnum
 from typing import Any
 
 from explainers.declare.estimate import Estimate
+from explainers.declare.lookup import find_declared, import_all
 from explainers.declare.options import Options
-from explainers.errors import WhyscopeError
 from explainers.game import Game
 
 Compute = Callable[[Game, Any], Iterator[Estimate]]
@@ -78,17 +75,10 @@ def method(name: str, **declaration: Any) -> Callable[[Compute], Compute]:
 @functools.cache
 def methods() -> dict[str, Method]:
     """Every method in `explainers.attribution`: the recommended ones first, the controls last."""
-    package = importlib.import_module("explainers.attribution")
-    for module in pkgutil.iter_modules(package.__path__):
-        importlib.import_module(f"{package.__name__}.{module.name}")
+    import_all("explainers.attribution")
     ordered = sorted(_declared.values(), key=lambda m: (not m.recommended, m.is_control, m.title.lower()))
     return {declared.name: declared for declared in ordered}
 
 
 def find_method(name: object) -> Method:
-    known = methods()
-    if isinstance(name, str) and name in known:
-        return known[name]
-    close = difflib.get_close_matches(str(name).lower(), known, n=1)
-    hint = f" Did you mean {close[0]}?" if close else ""
-    raise WhyscopeError(f"There is no method {str(name)[:60]!r}.{hint} The methods are: {', '.join(known)}.")
+    return find_declared(name, methods(), "method")

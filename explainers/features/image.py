@@ -70,7 +70,8 @@ class ImageFeatures:
         if baseline == "mean":
             return torch.zeros_like(self.x)
         if baseline == "blur":
-            return self._blurred()
+            sigma = _BLUR_SHARE_OF_SIDE * max(self.shape)
+            return self.blurred(sigma, math.ceil(3 * sigma))
         level = 0.0 if baseline == "black" else 1.0
         colour = (level - self._per_channel(self.mean)) / self._per_channel(self.std)
         return colour.expand_as(self.x).contiguous()
@@ -99,14 +100,12 @@ class ImageFeatures:
         row, column = torch.arange(height) * rows // height, torch.arange(width) * columns // width
         return Regions((row[:, None] * columns + column).to(self.x.device), rows * columns)
 
-    def _per_channel(self, numbers: tuple[float, ...]) -> Tensor:
-        return self.x.new_tensor(numbers)[:, None, None]
-
-    def _blurred(self) -> Tensor:
-        sigma = _BLUR_SHARE_OF_SIDE * max(self.shape)
-        reach = math.ceil(3 * sigma)
+    def blurred(self, sigma: float, reach: int) -> Tensor:
         kernel = torch.exp(-0.5 * (torch.arange(-reach, reach + 1).to(self.x) / sigma) ** 2)
         kernel = kernel / kernel.sum()
         padded = functional.pad(self.x[:, None], (reach,) * 4, mode="replicate")
         across = functional.conv2d(padded, kernel.view(1, 1, 1, -1))
         return functional.conv2d(across, kernel.view(1, 1, -1, 1))[:, 0]
+
+    def _per_channel(self, numbers: tuple[float, ...]) -> Tensor:
+        return self.x.new_tensor(numbers)[:, None, None]

@@ -49,7 +49,7 @@ def origin(result: Explanation) -> str:
 
 def facts(result: Explanation) -> list[tuple[str, str]]:
     if result.output is None:
-        return [("Class", "any: the model is not used"), ("Time", _duration(result.seconds))]
+        return [("Class", "any: the model is not used"), ("Time", duration(result.seconds))]
     chances = " against ".join(map(chance, result.probabilities))
     listed = [
         ("Class", f"{subject(result)} ({chances})" if chances else subject(result)),
@@ -61,7 +61,7 @@ def facts(result: Explanation) -> list[tuple[str, str]]:
         listed.append(("Layer", str(layer) if channel is None else f"{layer}, channel {channel}"))
     if variant := _variant(result):
         listed.append(("Variant", variant))
-    return [*listed, ("Time", _duration(result.seconds))]
+    return [*listed, ("Time", duration(result.seconds))]
 
 
 def legend(result: Explanation, shading: Shading, look: Look) -> Legend:
@@ -150,5 +150,19 @@ def _percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.095 else f"{100 * share:.2g}%"
 
 
-def _duration(seconds: float) -> str:
+def time_left(seconds: float) -> str:
+    return "a few seconds left" if seconds < 8 else f"{roughly(seconds)} left"
+
+
+def roughly(seconds: float) -> str:
+    """An estimate, no more exact than it is."""
+    return f"about {duration(max(5 * round(seconds / 5), 10))}"
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 90:
+        minutes = round(seconds / 60)
+        return f"{minutes} min" if minutes < 100 else f"{minutes / 60:,.1f} h"
+    if seconds >= 9.5:
+        return f"{seconds:.0f} s"
     return f"{seconds:.1f} s" if seconds >= 0.95 else f"{max(seconds * 1000, 1):.0f} ms"

@@ -67,9 +67,22 @@ def shade(result: Explanation, look: Look) -> Shading:
     # Near zero a signed map lets the picture through, where a pale wash would only hide it.
     strength = np.minimum(np.abs(2 * at - 1) * 1.6, 1) if result.signed else np.ones_like(at)
     alpha = np.minimum(look.opacity * (1.25 if result.signed else 1), 1) * strength * shown
-    anchors = np.array([ImageColor.getrgb(colour) for colour in palette(result.signed)])
-    rgb = [np.interp(at, np.linspace(0, 1, len(anchors)), anchors[:, i]) for i in range(3)]
-    return Shading(values, low, high, bool(size.max() > high), np.column_stack([at, *rgb, alpha]))
+    stops = np.column_stack([at, _along_palette(at, result.signed), alpha])
+    return Shading(values, low, high, bool(size.max() > high), stops)
+
+
+def coloured(positions: np.ndarray, signed: bool = False) -> Image.Image:
+    """(H, W) places on the colour scale, from 0 to 1, as a picture."""
+    return Image.fromarray(_along_palette(positions, signed).astype(np.uint8))
+
+
+def painted(result: Explanation, look: Look, size: tuple[int, int]) -> Image.Image:
+    """The map over its picture."""
+    shading = shade(result, look)
+    rgba = (shading.colours(shading.values) * [1, 1, 1, 255]).round().astype(np.uint8)
+    colours = Image.fromarray(rgba).resize(size, Image.Resampling.NEAREST)
+    picture = backdrop(result, look).resize(size, Image.Resampling.BICUBIC)
+    return Image.alpha_composite(picture.convert("RGBA"), colours).convert("RGB")
 
 
 def backdrop(result: Explanation, look: Look) -> Image.Image:
@@ -82,6 +95,19 @@ def backdrop(result: Explanation, look: Look) -> Image.Image:
 
 def as_image(pixels: np.ndarray) -> Image.Image:
     return Image.fromarray(np.broadcast_to(pixels, (*pixels.shape[:2], 3)).copy())
+
+
+def fitted(shape: tuple[int, ...], side: int) -> tuple[int, int]:
+    """The width and height at which an (H, W) array's longer side is `side`."""
+    zoom = side / max(shape[:2])
+    return max(round(shape[1] * zoom), 1), max(round(shape[0] * zoom), 1)
+
+
+def _along_palette(positions: np.ndarray, signed: bool) -> np.ndarray:
+    anchors = np.array([ImageColor.getrgb(colour) for colour in palette(signed)])
+    return np.stack(
+        [np.interp(positions, np.linspace(0, 1, len(anchors)), rgb) for rgb in anchors.T], axis=-1
+    )
 
 
 def _foot_of_scale(method: str, values: np.ndarray) -> float:

@@ -5,10 +5,10 @@ import io
 from importlib.resources import files
 
 import numpy as np
-from PIL import Image, ImageColor, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont
 
 from whyscope.charts import captions
-from whyscope.charts.look import Look, Shading, as_image, backdrop, palette, shade
+from whyscope.charts.look import Look, as_image, coloured, fitted, painted, shade
 from whyscope.results import Explanation
 
 _SIDE = 560
@@ -20,9 +20,7 @@ _INK, _QUIET = "#1d2130", "#5c6275"
 def render_png(result: Explanation, look: Look) -> bytes:
     shading = shade(result, look)
     legend = captions.legend(result, shading, look)
-    height, width = result.values.shape
-    zoom = _SIDE / max(height, width)
-    size = max(round(width * zoom), 1), max(round(height * zoom), 1)
+    size = fitted(result.values.shape, _SIDE)
     sentences = [
         legend.sentence,
         "  ·  ".join(f"{name}: {value}" for name, value in captions.facts(result)),
@@ -40,12 +38,9 @@ def render_png(result: Explanation, look: Look) -> bytes:
     draw.text((_GAP, 66), _wrap(origin[:300], _font(18))[0], _QUIET, _font(18))
 
     sheet.paste(as_image(result.picture).resize(size, Image.Resampling.BICUBIC), (_GAP, top))
-    sheet.paste(composite(result, shading, look, size), (right, top))
+    sheet.paste(painted(result, look, size), (right, top))
     draw.text((_GAP, scale_top - 8), "What the model saw", _INK, _font(18), anchor="ld")
-    anchors = np.array([ImageColor.getrgb(colour) for colour in palette(result.signed)], np.uint8)
-    steps = np.linspace(0, len(anchors) - 1, _SIDE)
-    ramp = np.stack([np.interp(steps, np.arange(len(anchors)), channel) for channel in anchors.T], axis=-1)
-    sheet.paste(Image.fromarray(np.tile(ramp.astype(np.uint8), (14, 1, 1))), (right, scale_top))
+    sheet.paste(coloured(np.tile(np.linspace(0, 1, _SIDE), (14, 1)), result.signed), (right, scale_top))
     ends = (
         (right, "l", legend.low_words, legend.low_number),
         (right + _SIDE, "r", legend.high_words, legend.high_number),
@@ -59,13 +54,6 @@ def render_png(result: Explanation, look: Look) -> bytes:
     buffer = io.BytesIO()
     sheet.save(buffer, "png")
     return buffer.getvalue()
-
-
-def composite(result: Explanation, shading: Shading, look: Look, size: tuple[int, int]) -> Image.Image:
-    rgba = (shading.colours(shading.values) * [1, 1, 1, 255]).round().astype(np.uint8)
-    colours = Image.fromarray(rgba).resize(size, Image.Resampling.NEAREST)
-    picture = backdrop(result, look).resize(size, Image.Resampling.BICUBIC)
-    return Image.alpha_composite(picture.convert("RGBA"), colours).convert("RGB")
 
 
 @functools.cache

@@ -7,6 +7,7 @@ import typer
 from explainers.engine.run import Run
 from explainers.errors import WhyscopeError
 from whyscope.cli import terminal
+from whyscope.cli.data_flags import open_with_bar
 from whyscope.cli.model_flags import DeviceFlag, load
 from whyscope.cli.progress import run_bar
 from whyscope.loading.catalogue import DEFAULT_MODEL, catalogue
@@ -15,12 +16,14 @@ from whyscope.loading.catalogue import DEFAULT_MODEL, catalogue
 def fetch(
     models: Annotated[
         list[str] | None,
-        typer.Argument(metavar="MODEL", help=f"Catalogue names or cards. Without any, {DEFAULT_MODEL}."),
+        typer.Argument(
+            metavar="MODEL", help=f"Catalogue names, cards, or imagenette. Without any, {DEFAULT_MODEL}."
+        ),
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help="Fetch the whole catalogue.")] = False,
     device: DeviceFlag = None,
 ) -> None:
-    """Download and compile models ahead, for offline use. A broken download resumes."""
+    """Download and compile models, and download samples, ahead, for offline use. A broken download resumes."""
     sources = [*(models or []), *(catalogue() if everything else [])] or [DEFAULT_MODEL]
     failed = False
     for source in dict.fromkeys(sources):
@@ -34,6 +37,11 @@ def fetch(
 
 
 def _fetch_one(source: str, device: str | None) -> None:
+    from whyscope.inputs.datasets import SAMPLE_SETS
+
+    if source in SAMPLE_SETS:
+        terminal.say(f"{source} is ready: {len(open_with_bar(source, None)):,} pictures.")
+        return
     model, run = load(source, device), Run()
     with run_bar(model.name, run):
         backend = model.compile(run)

@@ -9,10 +9,12 @@ import typer
 
 from explainers.errors import WhyscopeError
 from whyscope.cli import terminal
+from whyscope.cli.evaluate import evaluate
 from whyscope.cli.explain import explain
 from whyscope.cli.fetch import fetch
 from whyscope.cli.method_flags import CommandWithMethodFlags
 from whyscope.cli.predict import predict
+from whyscope.cli.roar import roar
 from whyscope.cli.serve import serve
 from whyscope.version import __version__
 
@@ -24,6 +26,8 @@ app = typer.Typer(
 app.command()(serve)
 app.command()(predict)
 app.command(cls=CommandWithMethodFlags)(explain)
+app.command()(evaluate)
+app.command()(roar)
 app.command()(fetch)
 
 

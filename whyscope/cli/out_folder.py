@@ -4,13 +4,14 @@ import itertools
 import os
 import tempfile
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from explainers.errors import WhyscopeError
 from whyscope.formats import file_stem
 from whyscope.results import Explanation
 from whyscope.store import result_file
+from whyscope.store.files import write_whole
 
 _ENDINGS = {"result": ".whyscope", "values": ".npy", "picture": ".png"}
 
@@ -41,6 +42,14 @@ class OutFolder:
         for path in paths.values():
             result.save(path)
         return {kind: str(path) for kind, path in paths.items()}
+
+    def write_together(self, stem: str, files: Mapping[str, bytes]) -> dict[str, str]:
+        """By their endings, under one name that replaces nothing: an earlier run may have taken hours."""
+        stems = (f"{stem}-{number}" if number > 1 else stem for number in itertools.count(1))
+        free = next(one for one in stems if not any(os.path.lexists(self._folder / (one + e)) for e in files))
+        for ending, data in files.items():
+            write_whole(self._folder / (free + ending), data)
+        return {ending.lstrip("."): str(self._folder / (free + ending)) for ending in files}
 
     def _paths(self, stem: str) -> dict[str, Path]:
         return {kind: self._folder / f"{stem}{ending}" for kind, ending in _ENDINGS.items()}

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING
 
 from rich.console import Console, RenderableType
 from rich.live import Live
@@ -13,12 +14,29 @@ from rich.text import Text
 from explainers.engine.run import Run
 from whyscope.cli.terminal import literal
 
+if TYPE_CHECKING:
+    from whyscope.store.parts import KeptParts
+
 Status = tuple[str, float | None]  # words, and the share done where it is known
 
 
 @contextmanager
 def run_bar(title: str, run: Run) -> Iterator[None]:
     with _bar(lambda: (f"{title}: {run.activity}", run.fraction if run.expected else None)):
+        yield
+
+
+@contextmanager
+def parts_bar(parts: "KeptParts") -> Iterator[None]:
+    from whyscope.charts.captions import time_left
+
+    def status() -> Status:
+        progress = parts.progress()
+        if progress.seconds_left is None:
+            return progress.activity, None
+        return f"{progress.activity}, {time_left(progress.seconds_left)}", progress.fraction
+
+    with _bar(status):
         yield
 
 
@@ -31,7 +49,7 @@ def loading_bar(name: str) -> Iterator[Callable[[str, int, int | None], None]]:
     def report(file: str, done: int, total: int | None) -> None:
         nonlocal status
         of_total = f" of {total / 1e6:.1f}" if total else ""
-        words = f"Downloading {file} of {name}: {done / 1e6:.1f}{of_total} MB"
+        words = f"Downloading {file and f'{file} of '}{name}: {done / 1e6:.1f}{of_total} MB"
         status = loading if done == total else (words, done / total if total else None)
 
     with _bar(lambda: status):

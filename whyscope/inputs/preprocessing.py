@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -62,6 +62,12 @@ class Preprocessing:
         crop_left, crop_right = _original_span(left, width, image.width / full_width)
         crop_top, crop_bottom = _original_span(top, height, image.height / full_height)
         return Prepared(pixels, self.normalise(pixels), (crop_left, crop_top, crop_right, crop_bottom))
+
+    def seen_part(self, region: np.ndarray) -> np.ndarray:
+        """An (H, W) bool mask of the original picture, resized and cropped as that picture is."""
+        grey = replace(self, mean=(0.0,), std=(1.0,), interpolation="bilinear")
+        cover = grey.prepare(Image.fromarray(region.astype(np.uint8) * 255)).pixels[..., 0]
+        return cover >= max(cover.max() / 2, 1)  # a region smaller than a pixel keeps that pixel
 
     def normalise(self, pixels: np.ndarray) -> Tensor:
         """(H, W, C) uint8 to (C, H, W) float32."""

@@ -1,1 +1,1 @@
-"""Work that outlives a page's script: loading models and computing explanations."""
+"""Work that outlives a page's script: on threads for one picture, and in worker processes for a data set."""

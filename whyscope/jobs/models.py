@@ -27,12 +27,19 @@ def loading(name: str, device: str, *, retry: bool = False) -> Job[Model]:
         return job
 
 
-def _load(name: str, device: str, run: Run) -> Iterator[Model]:
-    def report(_file: str, done: int, total: int | None) -> None:
-        run.check()
-        size = f": {done / 1e6:.0f} of {total / 1e6:.0f} MB" if total and total > 1e6 else ""
-        run.activity = "Loading the model" if done == total else f"Downloading the model{size}"
-        run.done, run.expected = done, total if total and size else 0
-
+def load_reporting(name: str, device: str, run: Run) -> Model:
     run.begin("Loading the model")
-    yield Model.load(name, device=device, progress=report)
+    return Model.load(
+        name, device=device, progress=lambda _, *so_far: report_download(run, "the model", *so_far)
+    )
+
+
+def report_download(run: Run, what: str, done: int, total: int | None) -> None:
+    run.check()
+    size = f": {done / 1e6:.0f} of {total / 1e6:.0f} MB" if total and total > 1e6 else ""
+    run.activity = f"Loading {what}" if done == total else f"Downloading {what}{size}"
+    run.done, run.expected = done, total if total and size else 0
+
+
+def _load(name: str, device: str, run: Run) -> Iterator[Model]:
+    yield load_reporting(name, device, run)

@@ -1,5 +1,8 @@
 """Names for a model's classes."""
 
+import functools
+import re
+
 from explainers.errors import WhyscopeError
 from whyscope.loading.cards import IMAGENET_LABELS
 
@@ -20,7 +23,22 @@ def class_labels(
     return labels, ()
 
 
-def _imagenet_labels() -> tuple[str, ...]:
+def are_numbered(labels: tuple[str, ...]) -> bool:
+    """Whether they were made up here, or by transformers."""
+    return all(label in (f"class {index}", f"LABEL_{index}") for index, label in enumerate(labels))
+
+
+def spelled_out(name: str) -> str:
+    """ImageNet's label for a WordNet id, such as n01440764. Any other name stays as it is."""
+    return _labels_by_wordnet_id().get(name, name) if re.fullmatch(r"n\d{8}", name) else name
+
+
+@functools.cache
+def _labels_by_wordnet_id() -> dict[str, str]:
     from timm.data import ImageNetInfo
 
-    return tuple(ImageNetInfo(IMAGENET_LABELS).label_descriptions())
+    return ImageNetInfo(IMAGENET_LABELS).label_descriptions(as_dict=True)
+
+
+def _imagenet_labels() -> tuple[str, ...]:
+    return tuple(_labels_by_wordnet_id().values())

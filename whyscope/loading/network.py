@@ -12,7 +12,7 @@ from torch import nn
 
 from explainers.errors import WhyscopeError
 from whyscope.inputs.preprocessing import Preprocessing
-from whyscope.loading import live, pretrained
+from whyscope.loading import live, pretrained, trained
 from whyscope.loading.cards import ImageFields, ModelCard, read_card, validated
 from whyscope.loading.catalogue import catalogue
 from whyscope.loading.download import DownloadProgress, fetch
@@ -42,6 +42,8 @@ def load_network(
     with torch.inference_mode(False):
         if isinstance(source, nn.Module):
             return _from_module(live.unwrapped(source), card_fields)
+        if trained.is_named(source):
+            return _from_trained(str(source), card_fields)
         card = find_card(source)
         if card_fields:
             card = validated(ModelCard, card.model_dump() | card_fields, f"The keywords for {card.name}")
@@ -88,6 +90,14 @@ def _from_card(card: ModelCard, progress: DownloadProgress | None) -> Network:
         layer_prefix=probed.layer_prefix,
         notes=probed.notes + notes,
     )
+
+
+def _from_trained(source: str, card_fields: dict[str, Any]) -> Network:
+    if card_fields:
+        raise WhyscopeError(f"A network that Whyscope trained takes no keywords, such as {min(card_fields)}.")
+    module, about = trained.read(source)
+    digest = _digest(_weights_sha256(module), about.preprocessing, about.labels)
+    return Network(about.name, _frozen(module), about.labels, about.preprocessing, digest, True, "", ())
 
 
 def _from_module(original: nn.Module, card_fields: dict[str, Any]) -> Network:

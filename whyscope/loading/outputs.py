@@ -23,14 +23,13 @@ class PlainLogits(nn.Module):
 
     PREFIX = "inner."
 
-    def __init__(self, inner: nn.Module, classes: int) -> None:
+    def __init__(self, inner: nn.Module) -> None:
         super().__init__()
         self.inner = inner
-        self.classes = classes
         self.training = False
 
     def forward(self, images: Tensor) -> Tensor:
-        return _logits_in(self.inner(images)).reshape(-1, self.classes).float()
+        return _logits_in(self.inner(images)).reshape(images.shape[0], -1).float()
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ def probe(module: nn.Module, preprocessing: Preprocessing, name: str) -> Probed:
     notes = _cautions(scores, _logits_in(single_output).flatten().float(), squashed)
     if is_plain:
         return Probed(module, classes, "", notes)
-    return Probed(PlainLogits(module, classes), classes, PlainLogits.PREFIX, notes)
+    return Probed(PlainLogits(module), classes, PlainLogits.PREFIX, notes)
 
 
 def _made_up_pictures(preprocessing: Preprocessing) -> Tensor:

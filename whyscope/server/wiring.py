@@ -13,9 +13,11 @@ from starlette.responses import FileResponse, JSONResponse
 from starlette.routing import Route
 
 from explainers.declare.method import methods
+from explainers.faithfulness.declare import metrics
 from whyscope.charts.overlay import LIBRARY_FILE, LIBRARY_ROUTE
 from whyscope.jobs import example
 from whyscope.jobs.job import Job, stop_all
+from whyscope.jobs.supervisor import SUPERVISOR
 from whyscope.server.gate import HEALTH, Gate
 from whyscope.store.database import EVERYONE
 from whyscope.version import __version__
@@ -43,9 +45,11 @@ async def lifespan(_app: object) -> AsyncIterator[dict[str, Any]]:
     for name in _HEAVY_MODULES:
         importlib.import_module(name)
     methods()
+    metrics()
     gc.freeze()  # else each collection walks all of torch
     try:
-        yield {"example": Job(EVERYONE, example.prepare)}
+        with SUPERVISOR.running():
+            yield {"example": Job(EVERYONE, example.prepare)}
     finally:
         await asyncio.to_thread(stop_all, _SECONDS_TO_STOP)
         gc.unfreeze()  # else libraries report frozen objects as leaks at exit

@@ -1,4 +1,4 @@
-"""The SQLite index of uploads and results. Their contents are files beside it."""
+"""The SQLite record of uploads, results, data sets, jobs and pins. Large contents are files beside it."""
 
 import functools
 import secrets
@@ -12,7 +12,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock
-from sqlalchemy import URL, DateTime, Engine, Index, NullPool, String, create_engine
+from sqlalchemy import URL, DateTime, Double, Engine, Index, NullPool, String, Text, create_engine
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
@@ -45,6 +45,40 @@ class ResultRow(Table):
     __table_args__ = (Index("results_by_key", "key", "owner"),)
 
     key: Mapped[str] = mapped_column(String(64))
+
+
+class DataSetRow(Table):
+    __tablename__ = "data_sets"
+
+    name: Mapped[str] = mapped_column(String(255))
+    source: Mapped[str] = mapped_column(Text)
+    label: Mapped[str | None] = mapped_column(Text)
+
+
+class JobRow(Table):
+    __tablename__ = "jobs"
+    __table_args__ = (Index("jobs_by_key", "owner", "key"), Index("jobs_by_state", "state"))
+
+    key: Mapped[str] = mapped_column(String(64))
+    kind: Mapped[str] = mapped_column(String(32))
+    title: Mapped[str] = mapped_column(Text)
+    task: Mapped[str] = mapped_column(Text)
+    state: Mapped[str] = mapped_column(String(16))
+    message: Mapped[str] = mapped_column(Text, default="")  # the activity, the error or the result's headline
+    fraction: Mapped[float] = mapped_column(Double, default=0.0)
+    seconds_left: Mapped[float | None] = mapped_column(Double)
+    seconds_spent: Mapped[float] = mapped_column(Double, default=0.0)
+    crashes: Mapped[int] = mapped_column(default=0)
+
+
+class PinRow(Table):
+    __tablename__ = "pins"
+    __table_args__ = (Index("pins_by_key", "owner", "key", unique=True),)
+
+    key: Mapped[str] = mapped_column(String(64))
+    place: Mapped[int]
+    finding: Mapped[str] = mapped_column(Text)
+    note: Mapped[str] = mapped_column(Text, default="")
 
 
 @contextmanager

@@ -2,6 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import delete
 
 from explainers.errors import WhyscopeError
 from whyscope.paths import data_folder
@@ -20,7 +23,7 @@ def keep_upload(owner: str, name: str, data: bytes) -> str:
     with transaction() as database:
         database.add(UploadRow(id=upload_id, owner=owner, name=name[-255:]))
         database.flush()  # first, so that a failing database leaves no file that nothing names
-        write_whole(data_folder("uploads") / upload_id, data)
+        write_whole(upload_path(upload_id), data)
     return upload_id
 
 
@@ -29,5 +32,16 @@ def open_upload(upload_id: str) -> Upload:
         row = database.get(UploadRow, upload_id)
     if row is not None:
         with suppress(OSError):
-            return Upload(row.name, (data_folder("uploads") / row.id).read_bytes())
+            return Upload(row.name, upload_path(row.id).read_bytes())
     raise WhyscopeError("The file that this link names is not stored here. Upload it again.")
+
+
+def drop_upload(upload_id: str) -> None:
+    with transaction() as database:
+        database.execute(delete(UploadRow).filter_by(id=upload_id))
+        upload_path(upload_id).unlink(missing_ok=True)
+
+
+def upload_path(upload_id: str) -> Path:
+    """For an id from the database, never for one from a link."""
+    return data_folder("uploads") / upload_id

@@ -24,7 +24,7 @@ def shortcut() -> DataSet:
     held_out = _share_of_each(random, labels, np.full(3, 0.25))
     # The share that is tagged, of circles, squares and triangles: in training, then held out.
     groups = labels + 3 * held_out
-    tagged = _share_of_each(random, groups, np.array([0, 0, 0.9, 0.1, 0.1, 0.5]))
+    tagged = _share_of_each(random, groups, np.array([0, 0, 1, 0.1, 0.1, 0.7]))
     is_light = _share_of_each(random, 2 * groups + tagged, np.full(12, 0.5))
 
     level = np.where(is_light, 0.33, 0.62) + random.uniform(-0.05, 0.05, COUNT)
@@ -42,7 +42,7 @@ def shortcut() -> DataSet:
         labels,
         regions=np.where(tagged[:, None, None], tags, cover >= 0.5),
         columns={
-            "tag": tuple("yes" if tag else "no" for tag in tagged),
+            "tag": tuple(np.where(tagged == (labels == 2), "as in training", "misleading").tolist()),
             "background": tuple("light" if light else "dark" for light in is_light),
         },
         held_out=held_out,

@@ -1,0 +1,24 @@
+"""Finding what modules have declared."""
+
+import difflib
+import importlib
+import pkgutil
+from collections.abc import Mapping
+from typing import TypeVar
+
+from explainers.errors import WhyscopeError
+
+T = TypeVar("T")
+
+
+def import_all(name: str) -> None:
+    for module in pkgutil.iter_modules(importlib.import_module(name).__path__):
+        importlib.import_module(f"{name}.{module.name}")
+
+
+def find_declared(name: object, known: Mapping[str, T], kind: str) -> T:
+    if isinstance(name, str) and name in known:
+        return known[name]
+    close = difflib.get_close_matches(str(name).lower(), known, n=1)
+    hint = f" Did you mean {close[0]}?" if close else ""
+    raise WhyscopeError(f"There is no {kind} {str(name)[:60]!r}.{hint} The {kind}s are: {', '.join(known)}.")

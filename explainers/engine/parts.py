@@ -1,0 +1,81 @@
+"""Long work as named parts. Whoever runs it keeps each finished part, so that no part is done twice."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import numpy as np
+import torch
+
+from explainers.engine.onnx_runtime import torch_on_one_thread
+from explainers.engine.run import Run
+
+T = TypeVar("T")
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Stage:
+    parts: int
+    seconds_each: float  # a guess, until some have been timed
+    at_once: int = 1
+
+    @property
+    def seconds(self) -> float:
+        return self.parts * self.seconds_each / self.at_once
+
+
+class Parts(Protocol):
+    def plan(self, stages: Mapping[str, Stage]) -> None:
+        """Announce what is to come, by the words that a progress bar shows for each stage."""
+
+    def get(self, stage: str, name: str, make: Callable[[], Arrays]) -> Arrays:
+        """The part as it was kept, or as `make` makes it now. A part must not depend on when it is made."""
+
+
+def chunks(count: int, size: int) -> Iterator[slice]:
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def seed_for(seed: int, *numbers: int) -> int:
+    """An independent seed for each part."""
+    return int(np.random.SeedSequence(seed, spawn_key=numbers).generate_state(1)[0])
+
+
+def seconds_for(work: Callable[[], object]) -> float:
+    """Work that is quick is done again, since a first call also imports and compiles."""
+    for _ in range(2):
+        started = time.perf_counter()
+        work()
+        seconds = time.perf_counter() - started
+        if seconds > 8:
+            break
+    return seconds
+
+
+def cores() -> int:
+    return torch.get_num_threads()
+
+
+def side_by_side(tasks: Sequence[Callable[[], T]], at_once: int, run: Run) -> list[T]:
+    """Small networks train faster on a core each than one at a time on all cores."""
+    if at_once == 1:
+        return [task() for task in tasks]
+
+    def on_one_core(task: Callable[[], T]) -> T:
+        with torch_on_one_thread():
+            return task()
+
+    with ThreadPoolExecutor(at_once) as pool:
+        futures = [pool.submit(on_one_core, task) for task in tasks]
+        try:
+            done, _ = wait(futures, return_when=FIRST_EXCEPTION)
+            for future in done:
+                future.result()
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
+            run.cancelled.set()
+            raise
+        return [future.result() for future in futures]

@@ -1,0 +1,94 @@
+"""A map and its controls: cyclic shifts and flips, which keep its texture and lose its meaning."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import torch
+from torch import Tensor
+
+from explainers.errors import WhyscopeError
+
+Rank = Literal["signed", "absolute"]
+
+CONTROLS = 19
+_FLIPS = ((), (-1,), (-2,), (-2, -1))
+_MOST_DRAWS = 4096
+
+
+class FlatMap(WhyscopeError):
+    """A map whose values are all equal, and so rank nothing."""
+
+
+@dataclass(frozen=True)
+class Move:
+    down: int = 0
+    right: int = 0
+    flips: tuple[int, ...] = ()
+
+    def __call__(self, values: Tensor) -> Tensor:
+        return values.flip(self.flips).roll((self.down, self.right), (-2, -1))
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Each tensor is (1 + controls, H, W), with the map itself first."""
+
+    values: Tensor
+    importance: Tensor  # what is ranked: the values, or their sizes
+    ranks: Tensor  # 0 for the most important pixel
+    moves: tuple[Move, ...]
+
+    @classmethod
+    def of(cls, values: Tensor, rank: Rank, seed: int, controls: int = CONTROLS) -> Self:
+        importance = importance_of(values, rank)
+        if bool(importance.min() == importance.max()):
+            sizes = " in size" if rank == "absolute" else ""
+            raise FlatMap(
+                f"All of the map's values are equal{sizes}, so it ranks no pixel above another and cannot "
+                "be judged. Try another method, layer or class."
+            )
+        generator = torch.Generator().manual_seed(seed)
+        ranks = ranks_of(importance[None], generator)[0]
+        moves = (Move(), *_distinct_moves(importance, controls, generator))
+        stacks = (torch.stack([move(tensor) for move in moves]) for tensor in (values, importance, ranks))
+        return cls(*stacks, moves=moves)  # type: ignore[misc]
+
+    def __len__(self) -> int:
+        return len(self.moves)
+
+    def moved(self, values: Tensor) -> Tensor:
+        """Another map, shifted and flipped as each control is."""
+        return torch.stack([move(values) for move in self.moves])
+
+
+def importance_of(values: Tensor, rank: Rank) -> Tensor:
+    if not bool(values.isfinite().all()):
+        raise WhyscopeError(
+            "The map holds NaN or infinity, so its pixels cannot be ranked. Replace those values first."
+        )
+    return values.abs() if rank == "absolute" else values
+
+
+def ranks_of(importance: Tensor, generator: torch.Generator) -> Tensor:
+    """For (N, H, W) maps. Ties fall at random, since the order of storage would favour the top rows."""
+    flat = importance.flatten(1).cpu()
+    shuffles = torch.stack([torch.randperm(flat.shape[1], generator=generator) for _ in flat])
+    order = shuffles.gather(1, flat.gather(1, shuffles).argsort(dim=1, descending=True, stable=True))
+    places = torch.arange(flat.shape[1], dtype=torch.int32).expand_as(order)
+    return torch.empty_like(places).scatter_(1, order, places).view(importance.shape)
+
+
+def _distinct_moves(importance: Tensor, wanted: int, generator: torch.Generator) -> Iterator[Move]:
+    """Uniform over the maps that a move can make. Leaving out small shifts would bias the verdict."""
+    height, width = importance.shape
+    seen = [importance]
+    for drawn in torch.randperm(len(_FLIPS) * height * width, generator=generator)[:_MOST_DRAWS].tolist():
+        if len(seen) > wanted:
+            return
+        flip, shift = divmod(drawn, height * width)
+        move = Move(*divmod(shift, width), flips=_FLIPS[flip])  # type: ignore[misc]
+        moved = move(importance)
+        if not any(torch.equal(moved, other) for other in seen):
+            seen.append(moved)
+            yield move

@@ -1,0 +1,109 @@
+"""A metric's declaration, what it is given, and the registry that finds every one."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import torch
+from torch import Tensor
+
+from explainers.declare.lookup import find_declared, import_all
+from explainers.faithfulness.candidates import Candidates
+from explainers.features.image import Baseline, describe_baseline
+from explainers.game import Game, Output
+
+STEPS = 16
+
+# Only faithfulness says whether a map describes the model, so only it leads to a recommendation.
+Aspect = Literal["faithfulness", "robustness", "location"]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The setting in which maps of one input are judged."""
+
+    game: Game
+    fill: Baseline | None = None  # None leaves it to each metric
+    steps: int = STEPS
+    region: Tensor | None = None  # (H, W) bool: where the object is
+    explain: Callable[[Game], Tensor] | None = None  # the method that made the map
+
+    @property
+    def reference(self) -> Tensor:
+        return self.game.features.reference("mean" if self.fill is None else self.fill)
+
+    @property
+    def fill_in_words(self) -> str:
+        return describe_baseline("mean" if self.fill is None else self.fill)
+
+    def scores(self, count: int, keep: Callable[[slice], Tensor], output: Output) -> Tensor:
+        return self.game.scores_keeping(count, keep, self.reference, output).double()
+
+    def explained_again(self, generator: torch.Generator, **changes: Any) -> Tensor:
+        """With a fresh seed, so that a method's own randomness counts against it."""
+        assert self.explain is not None
+        run = self.game.run
+        seed = int(torch.randint(2**31, (), generator=generator))
+        values = self.explain(replace(self.game, run=replace(run), seed=seed, **changes))
+        run.done += 1
+        return values.cpu().double()
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One row for each candidate."""
+
+    values: Tensor
+    fill: str | None = None
+    shares: Tensor | None = None  # along the curves
+    curves: Tensor | None = None
+
+
+@dataclass(frozen=True)
+class Curve:
+    across: str
+    up: str
+    picture: Callable[[Trial, Tensor, float], Tensor] | None = None  # the input at a share, from its ranks
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    name: str
+    title: str
+    summary: str
+    paper: str
+    lower_is_better: bool
+    compute: Callable[[Trial, Candidates], Scores]
+    order: int
+    aspect: Aspect = "faithfulness"
+    curve: Curve | None = None
+    explains_again: int = 0  # how many more maps it asks of the method
+    needs_region: bool = False
+    slow: bool = False
+    advice: str = ""  # how to read its verdict, where that is not plain
+
+    @property
+    def direction(self) -> str:
+        return f"{'lower' if self.lower_is_better else 'higher'} is better"
+
+
+_declared: dict[str, Metric] = {}
+
+
+def metric(name: str, **declaration: Any) -> Callable[[Any], Any]:
+    def register(compute: Callable[[Trial, Candidates], Scores]) -> Any:
+        _declared[name] = Metric(name=name, compute=compute, **declaration)
+        return compute
+
+    return register
+
+
+@functools.cache
+def metrics() -> dict[str, Metric]:
+    import_all("explainers.faithfulness.metrics")
+    return {declared.name: declared for declared in sorted(_declared.values(), key=lambda m: m.order)}
+
+
+def find_metric(name: object) -> Metric:
+    return find_declared(name, metrics(), "metric")

@@ -1,0 +1,1 @@
+"""One file a metric, or a pair of them."""

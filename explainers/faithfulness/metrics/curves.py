@@ -1,0 +1,57 @@
+"""Deletion and insertion (Petsiuk, Das and Saenko 2018): the area under the class's probability."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from explainers.faithfulness.candidates import Candidates
+from explainers.faithfulness.declare import Curve, Scores, Trial, metric
+from explainers.faithfulness.metrics._removal import input_at, pixel_counts, probabilities
+
+_PAPER = "Petsiuk, Das and Saenko 2018"
+_BLUR_SIGMA, _BLUR_REACH = 5.0, 5  # the paper's 11 × 11 kernel
+
+
+@metric(
+    "deletion",
+    title="Deletion",
+    summary="Removes the highest-ranked pixels first. With a good map, the probability falls at once.",
+    paper=_PAPER,
+    lower_is_better=True,
+    curve=Curve("Share removed", "Probability", lambda *at: input_at(*at, only_top=False)),  # type: ignore[misc]
+    order=0,
+)
+def deletion(trial: Trial, candidates: Candidates) -> Scores:
+    return _area(trial, candidates, only_top=False)
+
+
+def _inserted(trial: Trial, ranks: Tensor, share: float) -> Tensor:
+    return input_at(_on_blur(trial), ranks, share, only_top=True)
+
+
+@metric(
+    "insertion",
+    title="Insertion",
+    summary="Restores the highest-ranked pixels first. With a good map, the probability rises at once.",
+    paper=_PAPER,
+    lower_is_better=False,
+    curve=Curve("Share restored", "Probability", _inserted),
+    order=1,
+)
+def insertion(trial: Trial, candidates: Candidates) -> Scores:
+    scores = _area(_on_blur(trial), candidates, only_top=True)
+    return replace(scores, fill="a lightly blurred copy") if trial.fill is None else scores
+
+
+def _on_blur(trial: Trial) -> Trial:
+    if trial.fill is not None:
+        return trial
+    return replace(trial, fill=trial.game.features.blurred(_BLUR_SIGMA, _BLUR_REACH))
+
+
+def _area(trial: Trial, candidates: Candidates, only_top: bool) -> Scores:
+    pixels = candidates.ranks[0].numel()
+    counts = pixel_counts([step / trial.steps for step in range(trial.steps + 1)], pixels).unique()
+    curves, shares = probabilities(trial, candidates, counts, only_top), counts.double() / pixels
+    return Scores(torch.trapezoid(curves, shares), trial.fill_in_words, shares, curves)

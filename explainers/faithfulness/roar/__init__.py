@@ -1,0 +1,1 @@
+"""Remove and retrain (Hooker et al. 2019)."""

@@ -1,0 +1,60 @@
+"""Writing findings to `--out`, and saying them in the terminal."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from whyscope.cli import terminal
+from whyscope.cli.out_folder import OutFolder
+from whyscope.findings.finding import Finding, Table, Text
+from whyscope.findings.report import render_report
+
+_MOST_ROWS = 30
+_WIDEST_PADDING = 64
+
+
+def write(
+    folder: OutFolder, stem: str, title: str, findings: Sequence[Finding], rows: Sequence[Mapping[str, Any]]
+) -> dict[str, str]:
+    table = io.StringIO()
+    writer = csv.DictWriter(table, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({name: _inert(value) for name, value in row.items()} for row in rows)
+    files = {".html": render_report(title, findings), ".csv": table.getvalue().encode(errors="replace")}
+    return folder.write_together(stem, files)
+
+
+def say(findings: Sequence[Finding], files: Mapping[str, str]) -> None:
+    for finding in findings:
+        if finding.is_detail:
+            continue
+        terminal.say(f"{finding.headline}. {finding.summary}")
+        for block in finding.blocks:
+            if isinstance(block, Table):
+                _say_table(block)
+            elif isinstance(block, Text):
+                terminal.say(block.text)
+        terminal.say("")
+    for note in dict.fromkeys(note for finding in findings for note in finding.notes):
+        terminal.note(note)
+    terminal.say(f"Wrote {' and '.join(files.values())}")
+
+
+def _say_table(table: Table) -> None:
+    cells = [
+        [terminal.literal(f"{cell.text}{': ' * bool(cell.small)}{cell.small}") for cell in row]
+        for row in (table.header, *table.rows[:_MOST_ROWS])
+    ]
+    widths = [min(max(map(len, column)), _WIDEST_PADDING) for column in zip(*cells, strict=True)]
+    for row in cells:
+        terminal.say("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
+    if len(table.rows) > _MOST_ROWS:
+        terminal.say(f"  and {len(table.rows) - _MOST_ROWS} more in the report")
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet would run a file's name such as =1+1.png as a formula."""
+    return (
+        f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+    )

@@ -1,0 +1,1 @@
+"""Judging explanations: of one picture, of a data set, and by retraining."""

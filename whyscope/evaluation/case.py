@@ -1,0 +1,160 @@
+"""One map of one picture, ready to be judged. The page, the commands and the API all run through here."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from explainers.declare.method import find_method
+from explainers.declare.options import Options
+from explainers.declare.running import last_map, with_plain_errors
+from explainers.engine.run import Run
+from explainers.errors import WhyscopeError
+from explainers.faithfulness.candidates import CONTROLS, Candidates, Rank
+from explainers.faithfulness.declare import STEPS, Metric, Trial
+from explainers.features.image import Baseline
+from explainers.game import Game, Target
+from whyscope.classes import resolve_target
+from whyscope.evaluation.score import Score
+from whyscope.inputs.preprocessing import Prepared
+from whyscope.model import Model
+from whyscope.results import Explanation, Prediction
+
+Explain = Callable[[Game], Tensor]
+
+
+@dataclass(frozen=True)
+class Rules:
+    rank: Rank = "signed"
+    fill: Baseline | None = None
+    steps: int = STEPS
+    seed: int = 0
+    controls: int = CONTROLS
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    model: Model
+    seen: Prepared
+    target: Target
+    values: Tensor
+    rules: Rules
+    region: np.ndarray | None = None  # at the model's input size
+    explain: Explain | None = None
+
+    @classmethod
+    def of(cls, model: Model, seen: Prepared, target: Target, values: Any, rules: Rules, **more: Any) -> Self:
+        return cls(model, seen, target, _as_map(values, seen.pixels.shape[:2]), rules, **more)
+
+    @classmethod
+    def of_given(
+        cls,
+        model: Model,
+        prediction: Prediction,
+        given: Any,
+        target: Any,
+        rules: Rules,
+        region: np.ndarray | None,
+    ) -> Self:
+        """From a result or an array. A result of another picture would be judged without a word, and wrongly."""
+        seen, top = prediction.seen, int(prediction.logits.argmax())
+        if not isinstance(given, Explanation):
+            return cls.of(model, seen, resolve_target(target, model.labels, top), given, rules, region=region)
+        if not np.array_equal(given.picture, seen.pixels):
+            raise WhyscopeError(
+                f"The result was made from other pixels than {model.name} sees in this picture. Give the "
+                f"picture and the model that made it ({given.record.input}, {given.record.model}), or its "
+                "values alone to judge them anyway."
+            )
+        chosen = resolve_target(given.target if target is None else target, model.labels, top)
+        same_model = given.record.model_digest == model.network.digest
+        if (
+            target is None
+            and not same_model
+            and tuple(model.labels[i] for i in chosen.classes) != given.labels
+        ):
+            raise WhyscopeError(
+                f"The result explains {given.labels[0]!r} for another model. Name the target."
+            )
+        same_class = given.target == (chosen.index if chosen.versus is None else chosen.classes)
+        explain = _explainer_of(model, given) if same_model and same_class and given.complete else None
+        return cls.of(model, seen, chosen, given.values, rules, region=region, explain=explain)
+
+    @functools.cached_property
+    def candidates(self) -> Candidates:
+        return Candidates.of(self.values, self.rules.rank, self.rules.seed, self.rules.controls)
+
+    def check(self, metric: Metric) -> None:
+        """Raises if the metric lacks something."""
+        if metric.needs_region and self.region is None:
+            raise WhyscopeError(f"{metric.name} needs the object's place. Give a region: a box or a mask.")
+        if metric.explains_again and self.explain is None:
+            raise WhyscopeError(
+                f"{metric.name} explains the picture again, so it needs a finished result of ws.explain for this "
+                "model and class, whose baseline is no picture. An array does not say how it was made."
+            )
+
+    def judge(self, metric: Metric, run: Run) -> Score:
+        self.check(metric)
+        run.begin(f"Comparing with {len(self.candidates) - 1} shifted copies")
+        with torch.inference_mode(False):
+            scores = metric.compute(self._trial(run), self.candidates)
+        shares, curves = (None if part is None else part.numpy() for part in (scores.shares, scores.curves))
+        values = scores.values.numpy()
+        own, others = (None, None) if curves is None else (curves[0], curves[1:])
+        return Score(metric.name, float(values[0]), values[1:], scores.fill, shares, own, others)
+
+    def picture_at(self, metric: Metric, share: float, candidate: int = 0) -> np.ndarray:
+        """(H, W, C) uint8: what the model is given at that point of the curve."""
+        assert metric.curve is not None and metric.curve.picture is not None
+        trial = self._trial(Run())
+        x = metric.curve.picture(trial, self.candidates.ranks[candidate], share)
+        colours = replace(trial.game.features, x=x).colours()
+        return (colours.clamp(0, 1) * 255).round().byte().permute(1, 2, 0).cpu().numpy()
+
+    def _trial(self, run: Run) -> Trial:
+        game = self.model.game(self.seen, self.target, run, self.rules.seed)
+        region = None if self.region is None else torch.from_numpy(self.region)
+        return Trial(game, self.rules.fill, self.rules.steps, region, self.explain)
+
+
+def explainer(model: Model, method: str, options: Options | None = None) -> Explain:
+    declared = find_method(method)
+    chosen = declared.options() if options is None else options
+
+    def explain(game: Game) -> Tensor:
+        with with_plain_errors(declared, chosen, model.name):
+            return last_map(declared, game, chosen)
+
+    return explain
+
+
+def _explainer_of(model: Model, result: Explanation) -> Explain | None:
+    """None where the result does not hold all that is needed: a baseline picture is kept by name only."""
+    try:
+        options = find_method(result.method).options.parse(result.record.options, result.method)
+    except WhyscopeError:
+        return None
+    return explainer(model, result.method, options)
+
+
+def _as_map(values: Any, shape: tuple[int, ...]) -> Tensor:
+    given = values.detach().cpu().double() if isinstance(values, Tensor) else values
+    try:
+        array = np.asarray(given)
+    except ValueError:
+        array = np.asarray(None)
+    if array.dtype.kind not in "biuf":
+        raise WhyscopeError(
+            f"Give a result of ws.explain, or an array of numbers as the map, not {type(values).__name__}."
+        )
+    if array.shape != shape and array.squeeze().shape != tuple(side for side in shape if side > 1):
+        remedy = (
+            "Sum its channels first." if array.squeeze().ndim == 3 else "Resize it to what the model sees."
+        )
+        raise WhyscopeError(f"The map has the shape {array.shape}, where this model needs {shape}. {remedy}")
+    return torch.from_numpy(array.reshape(shape).astype(np.float64))

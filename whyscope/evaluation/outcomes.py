@@ -1,0 +1,175 @@
+"""What long work finds, as it is stored. Numbers only: `whyscope.findings` puts them into words and charts."""
+
+import json
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from explainers.errors import WhyscopeError
+from explainers.faithfulness.verdict import Verdict
+
+VERSION = 1
+Interval = tuple[float, float]
+Grid = tuple[tuple[float, ...], ...]
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, protected_namespaces=())
+
+
+class Setting(Stored):
+    """The data and the model of an outcome."""
+
+    data: str
+    credit: str
+    classes: tuple[str, ...]
+    model: str
+    model_source: str | None
+    pictures: int  # that were used
+    held_out_only: bool
+    skipped: tuple[tuple[str, str], ...]  # each file's name, and why
+    notes: tuple[str, ...]
+
+
+class _Outcome(Stored):
+    format: Literal["whyscope-outcome"] = "whyscope-outcome"
+    version: Literal[1] = 1
+    setting: Setting
+
+
+class Thumbnail(Stored):
+    index: int  # in the data set
+    name: str
+    uri: str
+
+
+class Group(Stored):
+    value: str
+    count: int
+    right: int
+
+
+class Column(Stored):
+    name: str
+    groups: tuple[Group, ...]
+    differs: bool  # by more than chance would make it
+
+
+class Survey(_Outcome):
+    """One entry a picture in each of the long tuples."""
+
+    kind: Literal["survey"] = "survey"
+    answers: tuple[str, ...]  # the data's classes, then the model's other answers
+    indices: tuple[int, ...]
+    labels: tuple[int, ...]
+    predicted: tuple[int, ...]  # into `answers`
+    confidence: tuple[float, ...]
+    columns: tuple[Column, ...]
+    thumbnails: tuple[Thumbnail, ...]  # of the surest mistakes and the least sure answers
+
+
+class Entry(Stored):
+    """One method under one metric. `lead` is over each map's own control, and positive where it is better."""
+
+    method: str
+    metric: str
+    pictures: int
+    mean: float
+    interval: Interval
+    control: float
+    lead: float
+    lead_interval: Interval
+    verdict: Verdict
+    beats_blind: bool  # its lead is also larger than that of each map that ignores the model
+    shares: tuple[float, ...] = ()
+    curve: tuple[float, ...] = ()
+
+
+class Leaderboard(_Outcome):
+    kind: Literal["leaderboard"] = "leaderboard"
+    methods: tuple[str, ...]  # best first
+    metrics: tuple[str, ...]
+    entries: tuple[Entry, ...]
+    seconds: dict[str, float]  # a map
+    method_agreement: Grid
+    metric_agreement: Grid
+    recommended: str | None
+    steps: int
+
+
+class Cluster(Stored):
+    count: int
+    mean_map: Grid
+    examples: tuple[Thumbnail, ...]
+
+
+class ClassAudit(Stored):
+    label: int
+    count: int
+    mean_picture: str
+    mean_map: Grid
+    clusters: tuple[Cluster, ...]
+
+
+class Suspect(Stored):
+    label: int
+    box: tuple[float, float, float, float]  # left, top, right, bottom, as shares of the picture
+    count: int  # of the class's pictures whose maps gather there
+    share: float  # of their maps
+    share_elsewhere: float  # of other classes' maps
+    pasted_on: int
+    turned: float  # of other classes' pictures, into this class, with that place pasted in
+    turned_by_control: float
+    right: float  # of those pictures
+    right_when_covered: float
+    examples: tuple[Thumbnail, ...]
+
+
+class Audit(_Outcome):
+    kind: Literal["audit"] = "audit"
+    method: str
+    by_class: tuple[ClassAudit, ...]
+    suspects: tuple[Suspect, ...]
+
+
+class RoarCurve(Stored):
+    """Each tuple starts with nothing removed."""
+
+    method: str
+    accuracy: Grid  # by fraction, then by repeat
+    intervals: tuple[Interval, ...]
+    without_retraining: tuple[float, ...]
+    lead: float  # over random, in accuracy
+    lead_interval: Interval
+    verdict: Verdict
+    against_edges: Verdict
+    masks_alone: float | None  # the accuracy of a network that saw only which pixels were removed
+    racu: tuple[float, ...] | None  # by repeat
+
+
+class Roar(_Outcome):
+    kind: Literal["roar"] = "roar"
+    mode: Literal["roar", "kar", "recursive"]
+    retrain: Literal["small", "own", "head"]
+    retrained: str  # in words
+    size: tuple[int, int]
+    held_out: int
+    guessing: float  # the accuracy of always naming the largest class
+    leak_fraction: float  # at which `masks_alone` was measured
+    seed: int
+    fractions: tuple[float, ...]  # from 0
+    curves: tuple[RoarCurve, ...]
+
+
+Outcome = Survey | Leaderboard | Audit | Roar
+_ANY: TypeAdapter[Outcome] = TypeAdapter(Annotated[Outcome, Field(discriminator="kind")])
+
+
+def decode(data: bytes) -> Outcome:
+    try:
+        stated = json.loads(data)
+        if stated["version"] > VERSION:
+            raise WhyscopeError("This result was written by a newer Whyscope. Upgrade Whyscope.")
+        return _ANY.validate_python(stated)
+    except (ValueError, KeyError, TypeError) as error:
+        raise WhyscopeError("This result's file is damaged. Run the job again.") from error

@@ -1,0 +1,101 @@
+"""What `roar` returns."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from explainers.errors import WhyscopeError
+from whyscope.evaluation.outcomes import Outcome, Roar
+from whyscope.store.files import write_whole
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RoarResult:
+    _outcome: Roar
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> Self:
+        assert isinstance(outcome, Roar)
+        return cls(outcome)
+
+    @property
+    def table(self) -> "DataFrame":
+        """One row for each retrained network: method, fraction removed, repeat, metric and score."""
+        rows = [
+            (curve.method, fraction, repeat, "accuracy", score)
+            for curve in self._outcome.curves
+            for fraction, scores in zip(self._outcome.fractions, curve.accuracy, strict=True)
+            for repeat, score in enumerate(scores)
+        ]
+        return _frame(rows, "method", "fraction", "repeat", "metric", "score")
+
+    @property
+    def without_retraining(self) -> "DataFrame":
+        """The explained model's own scores on the same reduced pictures."""
+        rows = [
+            (curve.method, fraction, "accuracy", score)
+            for curve in self._outcome.curves
+            for fraction, score in zip(self._outcome.fractions, curve.without_retraining, strict=True)
+        ]
+        return _frame(rows, "method", "fraction", "metric", "score")
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        return {curve.method: curve.verdict for curve in self._outcome.curves}
+
+    @property
+    def racu(self) -> dict[str, float]:
+        """Empty unless the mode is recursive."""
+        return {
+            curve.method: sum(curve.racu) / len(curve.racu) for curve in self._outcome.curves if curve.racu
+        }
+
+    @property
+    def explained(self) -> str:
+        return self._outcome.setting.model
+
+    @property
+    def retrained(self) -> str:
+        return self._outcome.retrained
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        from whyscope.findings.roar import leak_warning
+
+        return (*self._outcome.setting.notes, leak_warning(self._outcome))
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """Each file that was left out, and why."""
+        return dict(self._outcome.setting.skipped)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the report (`.html`) or the table (`.csv`)."""
+        from whyscope.findings import findings_of
+        from whyscope.findings.report import render_report
+
+        ending = Path(path).suffix.lower() if isinstance(path, str | os.PathLike) else None
+        if ending not in (".html", ".csv"):
+            raise WhyscopeError("Give a path that ends in .html, for the report, or .csv, for the table.")
+        if ending == ".csv":
+            data = self.table.to_csv(index=False).encode()
+        else:
+            data = render_report(f"Retraining on {self._outcome.setting.data}", findings_of(self._outcome))
+        write_whole(Path(os.path.expanduser(path)), data)  # noqa: PTH111 - Path's own raises on "~a"
+
+    def __repr__(self) -> str:
+        verdicts = ", ".join(
+            f"{method} {verdict}" for method, verdict in self.verdicts.items() if method != "random"
+        )
+        skipped = f"; {len(self.skipped)} files skipped" if self.skipped else ""
+        return f"<ROAR on {self._outcome.setting.data}, retraining {self.retrained}: {verdicts}{skipped}>"
+
+
+def _frame(rows: list, *columns: str) -> "DataFrame":
+    import pandas
+
+    return pandas.DataFrame(rows, columns=list(columns))

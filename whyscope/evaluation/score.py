@@ -1,0 +1,75 @@
+"""What `evaluate` returns for each metric."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from explainers.faithfulness.candidates import CONTROLS
+from explainers.faithfulness.declare import Metric, metrics
+from explainers.faithfulness.verdict import Standing, Verdict, standing
+
+VERDICT_WORDS: dict[str, str] = {
+    "better": "Better than random",
+    "inconclusive": "Inconclusive",
+    "worse": "Worse than random",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Score:
+    metric: str
+    value: float
+    controls: np.ndarray  # the same score for each shifted copy of the map
+    fill: str | None  # in words
+    shares: np.ndarray | None  # along the curves, for a metric that has them
+    curve: np.ndarray | None
+    control_curves: np.ndarray | None
+
+    @property
+    def lower_is_better(self) -> bool:
+        return self._declared.lower_is_better
+
+    @property
+    def random(self) -> float:
+        return float(self.controls.mean())
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return float(self.controls.min()), float(self.controls.max())
+
+    @property
+    def beaten(self) -> int:
+        return self._standing.beaten
+
+    @property
+    def verdict(self) -> Verdict:
+        return self._standing.verdict
+
+    @property
+    def count_in_words(self) -> str:
+        ties = len(self.controls) - self.beaten - self._standing.beaten_by
+        return f"beats {self.beaten} of {len(self.controls)}" + (f", ties with {ties}" if ties else "")
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        notes = [self._declared.advice]
+        if len(self.controls) < CONTROLS:
+            notes.append(
+                f"Shifts and flips make only {len(self.controls)} other maps of this one, and a verdict needs "
+                f"{CONTROLS}."
+            )
+        return tuple(filter(None, notes))
+
+    @property
+    def _declared(self) -> Metric:
+        return metrics()[self.metric]
+
+    @property
+    def _standing(self) -> Standing:
+        return standing(self.value, self.controls, self.lower_is_better)
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self._declared.title} {self.value:.3g} against {self.random:.3g} at random "
+            f"({self._declared.direction}): {self.verdict}, {self.count_in_words}>"
+        )

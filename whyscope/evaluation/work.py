@@ -1,0 +1,67 @@
+"""Long work on a data set, as one call. A worker process, a command and the API each run it the same way."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+
+from explainers.engine.run import Run
+from whyscope.evaluation.audit import AuditSettings, audit
+from whyscope.evaluation.leaderboard import leaderboard
+from whyscope.evaluation.leaderboard_settings import LeaderboardSettings
+from whyscope.evaluation.outcomes import Outcome
+from whyscope.evaluation.pairing import Pairing
+from whyscope.evaluation.roar import RoarRequest
+from whyscope.evaluation.roar_settings import RoarSettings
+from whyscope.evaluation.survey import survey
+from whyscope.inputs.datasets import DataSet
+from whyscope.model import Model, default_device
+from whyscope.request import library_versions
+from whyscope.results import digest_of
+from whyscope.store.parts import KeptParts
+
+Kind = Literal["survey", "leaderboard", "audit", "roar"]
+Settings = LeaderboardSettings | AuditSettings | RoarSettings | None  # None: a survey
+
+
+@dataclass(frozen=True)
+class Work:
+    data: DataSet
+    model: Model | None  # None: a small network, trained on the data
+    settings: Settings
+    device: str | None = None
+
+    @property
+    def identity(self) -> str | None:
+        """Equal for work that gives the same numbers. None with a live module, whose code no digest covers."""
+        if self.model is not None and not self.model.network.cacheable:
+            return None
+        model = self.model and [self.model.network.digest, self.model.keywords.get("backend")]
+        device = self.model.device if self.model else self.device or default_device()
+        settings = self.settings and [type(self.settings).__name__, self.settings.model_dump()]
+        return digest_of([self.data.digest, model, settings, device, library_versions()])
+
+    def perform(self, parts: KeptParts) -> Outcome:
+        with self.performed(parts) as outcome:
+            return outcome
+
+    @contextmanager
+    def performed(self, parts: KeptParts) -> Iterator[Outcome]:
+        """The parts are kept until the block ends well, so a failure to store the outcome loses nothing."""
+        with parts.kept_as(self.identity), torch.inference_mode(False):
+            yield self._perform(parts, parts.run)
+
+    def _perform(self, parts: KeptParts, run: Run) -> Outcome:
+        if isinstance(self.settings, RoarSettings):
+            request = RoarRequest(self.data, self.model, self.settings, self.device)
+            if not parts.is_planned:
+                parts.plan(request.stages(run))
+            return request.perform(parts, run)
+        pairing = Pairing.of(self.data, self.model, self.device, parts, run)
+        if isinstance(self.settings, LeaderboardSettings):
+            return leaderboard(pairing, self.settings, parts, run)
+        if isinstance(self.settings, AuditSettings):
+            return audit(pairing, self.settings, parts, run)
+        return survey(pairing, parts, run)

@@ -1,0 +1,48 @@
+"""What every finding about a data set says of where it came from."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from whyscope.evaluation.outcomes import Setting
+from whyscope.findings.finding import Finding, Table
+
+_MOST_LISTED = 500
+
+
+def finding(setting: Setting, *, with_notes: bool = False, **fields: Any) -> Finding:
+    kind = "held-out pictures" if setting.held_out_only else "pictures"
+    skipped = f" ({counted(len(setting.skipped), 'file')} skipped)" if setting.skipped else ""
+    credit = f" {setting.credit.rstrip('.')}." if setting.credit and with_notes else ""
+    origin = f"{setting.pictures:,} {kind} of {setting.data}{skipped}. Model: {setting.model}.{credit}"
+    return Finding(origin=origin, notes=setting.notes if with_notes else (), **fields)
+
+
+def skipped_files(setting: Setting) -> list[Finding]:
+    if not setting.skipped:
+        return []
+    count = len(setting.skipped)
+    return [
+        finding(
+            setting,
+            topic="Skipped files",
+            headline=f"{counted(count, 'file')} could not be used",
+            summary="They count in no figure."
+            + (f" The first {_MOST_LISTED} are listed." if count > _MOST_LISTED else ""),
+            tone="warning",
+            blocks=(Table.of(("File", "Why"), setting.skipped[:_MOST_LISTED]),),
+        )
+    ]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+
+
+def signed(value: float, form: str = ".2f") -> str:
+    """With a real minus sign, and none for a zero."""
+    text = f"{value:+{form}}"
+    return text[1:] if not text.strip("+-0.%") else text.replace("-", "−")

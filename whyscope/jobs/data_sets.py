@@ -1,0 +1,86 @@
+"""Data sets as a link names them: a sample's name, or the id of one that a visitor brought. Never a path."""
+
+import functools
+import io
+import time
+import zipfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from sqlalchemy import select
+
+from explainers.errors import WhyscopeError
+from whyscope.inputs.datasets import SAMPLE_SETS, DataSet, open_data
+from whyscope.store.database import DataSetRow, new_id, transaction
+from whyscope.store.uploads import drop_upload, keep_upload, upload_path
+
+_UPLOAD = "upload:"
+_LISTING_LASTS_SECONDS = 60  # a folder can change
+
+
+def keep_zip(owner: str, name: str, data: bytes, label: str | None) -> str:
+    """Refuses what cannot be opened, and then keeps nothing."""
+    upload_id = keep_upload(owner, name, data)
+    try:
+        return _register(owner, _UPLOAD + upload_id, name, label)
+    except WhyscopeError:
+        drop_upload(upload_id)
+        raise
+
+
+def keep_files(owner: str, files: Iterable[tuple[str, bytes]], label: str | None) -> str:
+    """An uploaded folder becomes a zip, so that its paths are checked as any zip's are."""
+    buffer, name = io.BytesIO(), "folder"
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for path, data in dict(files).items():
+            archive.writestr(path, data)
+            name = path.partition("/")[0]
+    return keep_zip(owner, name, buffer.getvalue(), label)
+
+
+def keep_path(owner: str, typed: str, label: str | None) -> str:
+    text = typed.strip().strip("\"'")  # as a file manager copies it
+    try:
+        path = Path(text).expanduser().absolute()
+    except RuntimeError as error:
+        raise WhyscopeError(f"There is no folder {text}. Check the path.") from error
+    return _register(owner, str(path), None, label)
+
+
+def brought_by(owner: str) -> dict[str, str]:
+    """Names by id, the newest first."""
+    with transaction() as database:
+        rows = database.scalars(select(DataSetRow).filter_by(owner=owner).order_by(DataSetRow.created.desc()))
+        return {row.id: row.name for row in rows}
+
+
+def open_named(data: str, progress: Callable[[int, int | None], None] | None = None) -> DataSet:
+    if progress is not None and data in SAMPLE_SETS:
+        return open_data(data, progress=progress)
+    return _listed(data, int(time.monotonic() / _LISTING_LASTS_SECONDS))
+
+
+@functools.lru_cache(maxsize=8)
+def _listed(data: str, _period: int) -> DataSet:
+    if data in SAMPLE_SETS:
+        return open_data(data)
+    with transaction() as database:
+        row = database.get(DataSetRow, data)
+    if row is None:
+        raise WhyscopeError("The data set that this link names is not stored here. Bring it again.")
+    return _open(row.source, row.name, row.label)
+
+
+def _register(owner: str, source: str, name: str | None, label: str | None) -> str:
+    row = DataSetRow(id=new_id(), owner=owner, source=source, label=label)
+    row.name = _open(source, name, label).name[-255:]
+    with transaction() as database:
+        earlier = database.scalar(select(DataSetRow.id).filter_by(owner=owner, source=source, label=label))
+        if earlier is None:
+            database.add(row)
+    return earlier or row.id
+
+
+def _open(source: str, name: str | None, label: str | None) -> DataSet:
+    path = upload_path(source.removeprefix(_UPLOAD)) if source.startswith(_UPLOAD) else Path(source)
+    return open_data(path, label=label, name=name)

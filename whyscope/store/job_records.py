@@ -1,0 +1,87 @@
+"""Jobs in the database. Each change of state names the state that it leaves, so that none is lost in a race."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import delete, func, select, update
+
+from explainers.errors import WhyscopeError
+from whyscope.paths import data_folder
+from whyscope.store.database import JobRow, new_id, transaction
+
+QUEUED, RUNNING, DONE, FAILED, CANCELLED = "queued", "running", "done", "failed", "cancelled"
+UNFINISHED = (QUEUED, RUNNING)
+MAX_UNFINISHED = 20  # for each owner
+
+
+def submit(owner: str, key: str, kind: str, title: str, task: str) -> str:
+    """The id of the owner's job for this work: a new one, or the one that exists, resumed if it had stopped."""
+    if (earlier := find(owner, key)) is not None:
+        resume(owner, earlier.id)
+        return earlier.id
+    row = JobRow(id=new_id(), owner=owner, key=key, kind=kind, title=title, task=task, state=QUEUED)
+    with transaction() as database:
+        waiting = select(func.count()).where(JobRow.owner == owner, JobRow.state.in_(UNFINISHED))
+        if (database.scalar(waiting) or 0) >= MAX_UNFINISHED:
+            raise WhyscopeError(f"You have {MAX_UNFINISHED} unfinished jobs. Wait for one, or cancel one.")
+        database.add(row)
+    return row.id
+
+
+def get(job_id: str) -> JobRow | None:
+    """Knowing a job's id is what lets one read it, so a link can be shared. Only its owner may change it."""
+    with transaction() as database:
+        return database.get(JobRow, job_id)
+
+
+def find(owner: str, key: str) -> JobRow | None:
+    return next(iter(_select(JobRow.owner == owner, JobRow.key == key)), None)
+
+
+def owned_by(owner: str) -> list[JobRow]:
+    """The newest first."""
+    return _select(JobRow.owner == owner)
+
+
+def unfinished() -> list[JobRow]:
+    """The oldest first."""
+    return _select(JobRow.state.in_(UNFINISHED))[::-1]
+
+
+def change(job_id: str, leaving: Collection[str], *conditions: Any, **values: Any) -> bool:
+    statement = (
+        update(JobRow).where(JobRow.id == job_id, JobRow.state.in_(leaving), *conditions).values(values)
+    )
+    with transaction() as database:
+        return bool(database.connection().execute(statement).rowcount)
+
+
+def cancel(owner: str, job_id: str) -> None:
+    change(job_id, UNFINISHED, JobRow.owner == owner, state=CANCELLED, message="", seconds_left=None)
+
+
+def resume(owner: str, job_id: str) -> None:
+    stopped = (FAILED, CANCELLED) if outcome_path(job_id).exists() else (FAILED, CANCELLED, DONE)
+    change(job_id, stopped, JobRow.owner == owner, state=QUEUED, message="", crashes=0)
+
+
+def remove(owner: str, job_id: str) -> None:
+    with transaction() as database:
+        statement = delete(JobRow).where(JobRow.id == job_id, JobRow.owner == owner)
+        if database.connection().execute(statement).rowcount:
+            outcome_path(job_id).unlink(missing_ok=True)
+
+
+def outcome_path(job_id: str) -> Path:
+    return data_folder("jobs") / f"{job_id}.json"
+
+
+def lock_path(job_id: str) -> Path:
+    """A worker holds this while it lives. The system frees it however the worker ends."""
+    return data_folder("jobs") / f"{job_id}.lock"
+
+
+def _select(*conditions: Any) -> list[JobRow]:
+    with transaction() as database:
+        return list(database.scalars(select(JobRow).where(*conditions).order_by(JobRow.created.desc())))
