@@ -5,11 +5,23 @@ import streamlit as st
 from whyscope.server.wiring import MIDDLEWARE, ROUTES, lifespan
 from whyscope.ui import frame, link
 
+PAGES = {
+    "explain": "Explain",
+    "faithfulness": "Faithfulness",
+    "data": "Data set",
+    "roar": "ROAR",
+    "jobs": "Jobs",
+    "report": "Report",
+}
+
 
 def main() -> None:
     link.synchronise()
     frame.dress()
-    st.navigation([st.Page("pages/explain.py", title="Explain", default=True)]).run()
+    pages = [
+        st.Page(f"pages/{name}.py", title=title, default=name == "explain") for name, title in PAGES.items()
+    ]
+    st.navigation(pages, position="top").run()
 
 
 # Given a function, Streamlit never runs a page without it, not even for a deep link on a cold server.

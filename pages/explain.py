@@ -2,27 +2,16 @@
 
 from functools import partial
 
-import streamlit as st
-
 from whyscope.jobs.board import BOARD
 from whyscope.jobs.pictures import order_for
 from whyscope.ui import frame, model_picker, settings
 from whyscope.ui.cards import show_cards
-from whyscope.ui.picture_picker import SAVED, pick_picture
+from whyscope.ui.picture_picker import SAVED
 from whyscope.ui.question import ask
 from whyscope.ui.saved import show_saved
 
 viewer = frame.viewer()
-
-with st.sidebar:
-    with st.container(gap="xsmall"):
-        card = model_picker.pick_model()
-    with st.container(gap="xsmall"):
-        picture = pick_picture()
-    with st.container(gap="xsmall", key="look"):
-        look = settings.pick_look()
-    with st.expander("Device and seed", type="compact"):
-        device, seed = model_picker.pick_device(), settings.pick_seed()
+card, picture, look, device, seed = settings.pick_sidebar()
 
 if (saved := SAVED.read()) is not None:
     show_saved(saved, look)

@@ -101,13 +101,13 @@ def evaluate(
     """
     wanted = [find_metric(name) for name in arguments.names("metric", metrics, find_metric)]
     photo, preprocessing = read_photo(x), _loaded(model).network.preprocessing
-    if (fill := _opened(fill, tuple(FILL_NAMES))) is not None:
-        fill = (
-            preprocessing.prepare(fill.image).tensor
-            if isinstance(fill, Photo)
-            else arguments.checked_fill(fill)
-        )
-    rules = Rules(arguments.checked_rank(rank), fill, arguments.checked_steps(steps), checked_seed(seed))
+    given = _opened(fill, tuple(FILL_NAMES))
+    filling = (
+        preprocessing.prepare(given.image).tensor
+        if isinstance(given, Photo)
+        else arguments.checked_fill(given)
+    )
+    rules = Rules(arguments.checked_rank(rank), filling, arguments.checked_steps(steps), checked_seed(seed))
     seen = None if region is None else seen_region(region, photo.image, preprocessing)
     case = Case.of_given(model, model.predict(photo), explanation, target, rules, seen)
     for metric in wanted:

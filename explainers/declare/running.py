@@ -23,7 +23,8 @@ def with_plain_errors(method: Method, options: Options, model: str) -> Iterator[
     except DoesNotFit as error:
         reason = str(error).rstrip(".")
         raise WhyscopeError(
-            f"{method.title} does not fit {model}: {reason[0].lower()}{reason[1:]}. {_methods_for_any_model()}"
+            f"{method.title} does not fit {model}: {reason[0].lower()}{reason[1:]}. "
+            f"{_methods_for_any_model()}"
         ) from None
     except (WhyscopeError, Stopped):
         raise

@@ -44,9 +44,9 @@ def seed_for(seed: int, *numbers: int) -> int:
     return int(np.random.SeedSequence(seed, spawn_key=numbers).generate_state(1)[0])
 
 
-def seconds_for(work: Callable[[], object]) -> float:
+def seconds_for(work: Callable[[], object], again: bool = True) -> float:
     """Work that is quick is done again, since a first call also imports and compiles."""
-    for _ in range(2):
+    for _ in range(1 + again):
         started = time.perf_counter()
         work()
         seconds = time.perf_counter() - started

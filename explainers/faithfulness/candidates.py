@@ -51,8 +51,10 @@ class Candidates:
         generator = torch.Generator().manual_seed(seed)
         ranks = ranks_of(importance[None], generator)[0]
         moves = (Move(), *_distinct_moves(importance, controls, generator))
-        stacks = (torch.stack([move(tensor) for move in moves]) for tensor in (values, importance, ranks))
-        return cls(*stacks, moves=moves)  # type: ignore[misc]
+        values, importance, ranks = (
+            torch.stack([m(own) for m in moves]) for own in (values, importance, ranks)
+        )
+        return cls(values, importance, ranks, moves)
 
     def __len__(self) -> int:
         return len(self.moves)
@@ -87,7 +89,7 @@ def _distinct_moves(importance: Tensor, wanted: int, generator: torch.Generator)
         if len(seen) > wanted:
             return
         flip, shift = divmod(drawn, height * width)
-        move = Move(*divmod(shift, width), flips=_FLIPS[flip])  # type: ignore[misc]
+        move = Move(shift // width, shift % width, _FLIPS[flip])
         moved = move(importance)
         if not any(torch.equal(moved, other) for other in seen):
             seen.append(moved)

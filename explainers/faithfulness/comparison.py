@@ -27,7 +27,7 @@ def metric_agreement(leads: np.ndarray) -> np.ndarray:
 
 
 def beats_blind(lead: np.ndarray, blind_leads: Sequence[np.ndarray], seed: int) -> bool:
-    """Whether a method gains more over its controls than each map that ignores the model gains over its own."""
+    """Whether a method leads its controls by more than each map that ignores the model leads its own."""
     gaps = [(lead - other)[np.isfinite(lead - other)] for other in blind_leads]
     return all(paired_verdict(gap, seed)[1] == "better" for gap in gaps if len(gap))
 

@@ -1,7 +1,6 @@
-"""Looking for a shortcut: a fixed place where one class's maps gather, and whose content alone makes the class.
+"""Looking for a shortcut: a fixed place where one class's maps gather, and whose content makes the class.
 
-Maps only propose a place, after spectral relevance analysis (Lapuschkin et al. 2019), with k-means in place of
-spectral clustering. The model then has to confirm it, on pictures with that place pasted in.
+Maps only propose a place. The model then has to confirm it, on pictures with that place pasted in.
 """
 
 from collections.abc import Callable

@@ -18,10 +18,13 @@ def test_the_list():
 
 def test_shortcut():
     data = open_data("shortcut")
-    pixels, tagged = pixels_of(data), np.array(data.columns["tag"]) == "yes"
+    pixels, tagged = (
+        pixels_of(data),
+        (np.array(data.columns["tag"]) == "as in training") == (data.labels == 2),
+    )
     light = np.array(data.columns["background"]) == "light"
     assert data.classes == ("circle", "square", "triangle") and pixels.shape == (1200, 32, 32, 3)
-    for held_out, count, shares in ((False, 300, [0, 0, 0.9]), (True, 100, [0.1, 0.1, 0.5])):
+    for held_out, count, shares in ((False, 300, [0, 0, 1]), (True, 100, [0.1, 0.1, 0.7])):
         groups = [(data.labels == label) & (data.held_out == held_out) for label in range(3)]
         assert [group.sum() for group in groups] == [count] * 3
         assert [tagged[group].mean() for group in groups] == shares

@@ -34,7 +34,8 @@ def evaluate(
         typer.Option(
             "--model",
             metavar="MODEL",
-            help="Without it: ResNet-18 for a picture, and a small network trained on the spot for a data set.",
+            help="Without it: ResNet-18 for a picture, and a small network trained on the spot for a data "
+            "set.",
         ),
     ] = None,
     rank: RankFlag = "signed",

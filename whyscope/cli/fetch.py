@@ -23,7 +23,7 @@ def fetch(
     everything: Annotated[bool, typer.Option("--all", help="Fetch the whole catalogue.")] = False,
     device: DeviceFlag = None,
 ) -> None:
-    """Download and compile models, and download samples, ahead, for offline use. A broken download resumes."""
+    """Download models and samples ahead, for offline use. A model's broken download resumes."""
     sources = [*(models or []), *(catalogue() if everything else [])] or [DEFAULT_MODEL]
     failed = False
     for source in dict.fromkeys(sources):

@@ -147,7 +147,9 @@ class _Search:
         if place is None:
             return None
         confirmed = shortcuts.confirm(place, others, self._inputs, partial(self._says, label), self._seed)
-        return confirmed and Suspect(
+        if confirmed is None:
+            return None
+        return Suspect(
             label=label,
             box=place.box,
             count=len(members),

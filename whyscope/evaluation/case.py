@@ -60,7 +60,7 @@ class Case:
         rules: Rules,
         region: np.ndarray | None,
     ) -> Self:
-        """From a result or an array. A result of another picture would be judged without a word, and wrongly."""
+        """From a result or an array. A result of another picture is refused, as its verdict would mislead."""
         seen, top = prediction.seen, int(prediction.logits.argmax())
         if not isinstance(given, Explanation):
             return cls.of(model, seen, resolve_target(target, model.labels, top), given, rules, region=region)
@@ -94,8 +94,8 @@ class Case:
             raise WhyscopeError(f"{metric.name} needs the object's place. Give a region: a box or a mask.")
         if metric.explains_again and self.explain is None:
             raise WhyscopeError(
-                f"{metric.name} explains the picture again, so it needs a finished result of ws.explain for this "
-                "model and class, whose baseline is no picture. An array does not say how it was made."
+                f"{metric.name} explains the picture again, so it needs a finished result of ws.explain for "
+                "this model and class, whose baseline is no picture. An array does not say how it was made."
             )
 
     def judge(self, metric: Metric, run: Run) -> Score:

@@ -39,7 +39,7 @@ def accuracy_by_column(
 
 
 def _grouped(values: list[str]) -> tuple[list[str], np.ndarray] | None:
-    """The groups' titles and each row's group. Many numbers fall into quarters, and rare words into one group."""
+    """The groups' titles and each row's group. Many numbers fall into quarters; rare words go together."""
     counts = Counter(value for value in values if value)
     numbers = _as_numbers(list(counts))
     if numbers is not None and len(counts) > MAX_GROUPS:
@@ -81,7 +81,7 @@ def _quarters(numbers: dict[str, float], counts: Counter[str]) -> dict[str, str]
 
 
 def _chance_of(counts: np.ndarray, rights: np.ndarray) -> float:
-    """Of so uneven a spread of right answers. By shuffling, since χ² misjudges small groups and rare mistakes."""
+    """Of so uneven a spread of right answers. By shuffling, since χ² misjudges small groups."""
     expected = counts * rights.sum() / counts.sum()
     shuffled = np.random.default_rng(0).multivariate_hypergeometric(counts, rights.sum(), _SHUFFLES)
     seen, by_chance = (((found - expected) ** 2 / counts).sum(-1) for found in (rights, shuffled))

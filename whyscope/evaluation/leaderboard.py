@@ -27,7 +27,8 @@ _STAGE = "Judging the methods on each picture"
 def leaderboard(pairing: Pairing, settings: LeaderboardSettings, parts: Parts, run: Run) -> Leaderboard:
     if not pairing.data.has_regions and any(metrics()[name].needs_region for name in settings.metrics):
         raise WhyscopeError(
-            f"The pointing game needs boxes or masks, and {pairing.data.name} has none. Add them to its table."
+            f"The pointing game needs boxes or masks, and {pairing.data.name} has none. Add them to its "
+            "table."
         )
     parts.plan({_STAGE: Stage(min(settings.pictures, len(pairing.scored)), 0)})
     tally = Tally(settings)

@@ -1,4 +1,4 @@
-"""What long work finds, as it is stored. Numbers only: `whyscope.findings` puts them into words and charts."""
+"""What long work finds, as it is stored. `whyscope.findings` puts it into words and charts."""
 
 import json
 from typing import Annotated, Literal

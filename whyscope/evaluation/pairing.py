@@ -35,7 +35,7 @@ class Pairing:
     @classmethod
     def of(cls, data: DataSet, model: Model | None, device: str | None, parts: Parts, run: Run) -> Self:
         if model is not None:
-            found, split, skipped = match(data, model), data.held_out is not None, ()
+            found, split, skipped = match(data, model.labels, model.name), data.held_out is not None, ()
         else:
             name = _small_network(data, device, parts, run)
             model, found, split = (

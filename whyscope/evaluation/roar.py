@@ -82,7 +82,7 @@ class RoarRequest:
     def _match(self) -> Match | None:
         """None where the network to explain has yet to be trained."""
         try:
-            return None if self.model is None else match(self.data, self.model)
+            return None if self.model is None else match(self.data, self.model.labels, self.model.name)
         except UnknownClasses:
             if self.settings.retrain == "small":
                 raise
@@ -138,8 +138,8 @@ class RoarRequest:
             notes.append("One repeat cannot show how much training varies, so every verdict is inconclusive.")
         if analysis.interval(outcomes.retrained["random"][0].astype(float))[0] <= guessing:
             notes.append(
-                "Even on untouched pictures the retrained networks do no better than a guess, so these curves "
-                "say little. Try more pictures, a larger size or another way to retrain."
+                "Even on untouched pictures the retrained networks do no better than a guess, so these "
+                "curves say little. Try more pictures, a larger size or another way to retrain."
             )
         return notes
 

@@ -55,8 +55,8 @@ class Score:
         notes = [self._declared.advice]
         if len(self.controls) < CONTROLS:
             notes.append(
-                f"Shifts and flips make only {len(self.controls)} other maps of this one, and a verdict needs "
-                f"{CONTROLS}."
+                f"Shifts and flips make only {len(self.controls)} other maps of this one, and a verdict "
+                f"needs {CONTROLS}."
             )
         return tuple(filter(None, notes))
 

@@ -35,7 +35,7 @@ class Work:
 
     @property
     def identity(self) -> str | None:
-        """Equal for work that gives the same numbers. None with a live module, whose code no digest covers."""
+        """Equal for work that gives the same numbers. None with a live module: no digest covers its code."""
         if self.model is not None and not self.model.network.cacheable:
             return None
         model = self.model and [self.model.network.digest, self.model.keywords.get("backend")]

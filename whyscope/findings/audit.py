@@ -24,9 +24,9 @@ def shortcuts(audit: Audit) -> list[Finding]:
     if audit.suspects:
         return [_suspect(audit, suspect) for suspect in audit.suspects]
     summary = (
-        f"In none of the {len(audit.by_class)} classes do the maps gather in one place whose content alone makes "
-        "the model choose that class. This cannot rule out a cue that moves, or a colour or texture that fills "
-        "the picture: look through the clusters for those."
+        f"In none of the {len(audit.by_class)} classes do the maps gather in one place whose content alone "
+        "makes the model choose that class. This cannot rule out a cue that moves, or a colour or texture "
+        "that fills the picture: look through the clusters for those."
     )
     headline = "No shortcut was found at a fixed place"
     return [
@@ -70,9 +70,10 @@ def _suspect(audit: Audit, suspect: Suspect) -> Finding:
         with_notes=True,
         topic="Shortcuts",
         headline=f"The model may recognise “{name}” by something in {place}",
-        summary=f"For {suspect.count} of the {own.count} pictures of “{name}” that were explained, the maps gather in "
-        f"the framed place. Pasted onto pictures of other classes, it makes the model say “{name}” for "
-        f"{suspect.turned:.0%} of them. Unless it is part of the thing itself, the model has learned a shortcut.",
+        summary=f"For {suspect.count} of the {own.count} pictures of “{name}” that were explained, the maps "
+        "gather in the framed place. Pasted onto pictures of other classes, it makes the model say "
+        f"“{name}” for {suspect.turned:.0%} of them. Unless it is part of the thing itself, the model has "
+        "learned a shortcut.",
         tone="warning",
         blocks=(
             Gallery(pictures=(heat, *examples)),
@@ -94,8 +95,9 @@ def mean_maps(audit: Audit) -> Finding:
         audit.setting,
         topic="Mean heatmaps",
         headline="Where the model looks, class by class",
-        summary=f"The mean {title_of(audit.method)} map of each class, over its mean picture. Bright places count "
-        "most, on one scale for all. A blob in the middle is usual; a bright corner or edge deserves a look.",
+        summary=f"The mean {title_of(audit.method)} map of each class, over its mean picture. Bright places "
+        "count most, on one scale for all. A blob in the middle is usual; a bright corner or edge deserves "
+        "a look.",
         blocks=(Gallery(pictures=tuple(pictures)),),
         is_detail=True,
     )
@@ -117,8 +119,8 @@ def clusters(audit: Audit, own: ClassAudit) -> Finding:
         audit.setting,
         topic="Clusters",
         headline=f"Pictures of “{audit.setting.classes[own.label]}” with similar maps",
-        summary="Each row holds a cluster's most typical pictures. See whether they share something other than "
-        "the class where the map is bright.",
+        summary="Each row holds a cluster's most typical pictures. See whether they share something other "
+        "than the class where the map is bright.",
         blocks=tuple(galleries),
         is_detail=True,
     )

@@ -31,7 +31,8 @@ def block(piece: Text | Table | Gallery, link: Link | None = None) -> str:
         return f'{label(piece.title)}<div class="ws-gallery">{pictures}</div>'
     header = "".join(f'<th scope="col">{cell(one)}</th>' for one in piece.header)
     rows = "".join(f"<tr>{''.join(f'<td>{cell(one)}</td>' for one in row)}</tr>" for row in piece.rows)
-    return f'<div class="ws-table" tabindex="0"><table><thead><tr>{header}</tr></thead><tbody>{rows}</tbody></table></div>'
+    table = f"<table><thead><tr>{header}</tr></thead><tbody>{rows}</tbody></table>"
+    return f'<div class="ws-table" tabindex="0">{table}</div>'
 
 
 def label(title: str) -> str:
@@ -55,4 +56,5 @@ def _picture(picture: Picture, link: Link | None) -> str:
     image = f'<div><img src="{picture.uri}" alt="{name}" title="{name}">{frame}</div>'
     if link is not None and picture.index is not None:
         image = f'<a href="{escape(link(picture.index))}">{image}</a>'
-    return f"<figure>{image}<figcaption>{cell(Cell(text=picture.caption, small=picture.small))}</figcaption></figure>"
+    caption = cell(Cell(text=picture.caption, small=picture.small))
+    return f"<figure>{image}<figcaption>{caption}</figcaption></figure>"

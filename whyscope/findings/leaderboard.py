@@ -15,9 +15,9 @@ from whyscope.findings.finding import Cell, Chart, Charts, Finding, Table, Text
 from whyscope.findings.setting import finding, listed, signed
 
 _HOW = (
-    "Each cell gives the mean score with its 95% interval. Its verdict sets each map against one shifted copy of "
-    "itself, which has the same texture and no meaning. Methods are ordered by that lead, not by the score: "
-    "grainy maps get flattering scores wherever they point."
+    "Each cell gives the mean score with its 95% interval. Its verdict sets each map against one shifted "
+    "copy of itself, which has the same texture and no meaning. Methods are ordered by that lead, not by "
+    "the score: grainy maps get flattering scores wherever they point."
 )
 
 
@@ -28,7 +28,7 @@ def findings(board: Leaderboard) -> list[Finding]:
 def _recommendation(board: Leaderboard) -> Finding:
     entries = {(entry.method, entry.metric): entry for entry in board.entries}
     header = [Cell(text=metrics()[name].title, small=metrics()[name].direction) for name in board.metrics]
-    rows = [
+    rows: list[list[str | Cell]] = [
         [
             title_of(method),
             *(_cell(entries.get((method, name))) for name in board.metrics),
@@ -70,7 +70,7 @@ def _advice(board: Leaderboard) -> tuple[str, str]:
     own = [entry for entry in faithful if entry.method == board.recommended]
     won = [metrics()[entry.metric].title for entry in own if entry.verdict == "better" and entry.beats_blind]
     rest = [metrics()[entry.metric].title for entry in own if metrics()[entry.metric].title not in won]
-    summary = f"By {listed(won)}, its maps beat random ones, and by more than a centred blob or an edge detector does."
+    summary = f"By {listed(won)}, its maps beat random ones by more than a centred blob or edges do."
     summary += f" By {listed(rest)}, that is not clear." if rest else ""
     return f"{title_of(board.recommended)} is the best choice for this model and data", summary
 

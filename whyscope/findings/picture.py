@@ -11,8 +11,8 @@ from whyscope.findings.finding import Cell, Chart, Charts, Finding, Gallery, Pic
 from whyscope.results import Explanation
 
 HOW = (
-    "The map is set against 19 shifted and flipped copies of itself, which keep its texture and lose its meaning. "
-    "It is better than random if it beats all 19, which a meaningless map does 1 time in 20."
+    "The map is set against 19 shifted and flipped copies of itself, which keep its texture and lose its "
+    "meaning. It is better than random if it beats all 19, which a meaningless map does 1 time in 20."
 )
 _PHRASES = {
     "better": "is better than random",
@@ -42,7 +42,8 @@ def in_numbers(score: Score) -> str:
 
 def judged(result: Explanation, scores: Sequence[Score], look: Look) -> Finding:
     lead = next((score for score in scores if score.metric == "deletion"), scores[0])
-    rows, charts = [], []
+    rows: list[list[str | Cell]] = []
+    charts = []
     for score in scores:
         metric = metrics()[score.metric]
         rows.append(

@@ -56,7 +56,8 @@ def _section(number: int, finding: Finding, remark: str) -> str:
         for block in finding.blocks
     )
     quoted = f"<blockquote>{escape(remark)}</blockquote>" if remark.strip() else ""
-    return f'<section id="finding-{number}">{html.heading(finding)}{quoted}{"".join(blocks)}{html.small_print(finding)}</section>'
+    content = "".join((html.heading(finding), quoted, *blocks, html.small_print(finding)))
+    return f'<section id="finding-{number}">{content}</section>'
 
 
 def _chart(chart: Chart) -> str:

@@ -12,7 +12,7 @@ from whyscope.findings.finding import Cell, Chart, Charts, Finding, Table, Text
 from whyscope.findings.setting import counted, finding, listed, signed
 
 MODE_TITLES = {"roar": "ROAR", "kar": "KAR", "recursive": "Recursive ROAR"}
-_LEAK = "The shape of a mask can leak the class, and a retrained network then reads it from which pixels are gone."
+_LEAK = "The shape of a mask can leak the class, which a network then reads from where pixels are gone."
 
 
 def findings(roar: Roar) -> list[Finding]:
@@ -43,8 +43,8 @@ def _verdicts(roar: Roar) -> Finding:
     which, good = ("lowest", "more") if roar.mode == "kar" else ("highest", "less")
     height, width = roar.size
     summary = (
-        f"Each method's {which}-ranked pixels were removed from all pictures, and a network was trained on what "
-        f"was left. The {good} accuracy remains, the better the method found what the classes depend on."
+        f"Each method's {which}-ranked pixels were removed from all pictures, and a network was trained on "
+        f"what was left. The {good} accuracy remains, the better the method found what the classes depend on."
     )
     setup = (
         f"Explained: {roar.setting.model}. Retrained: {roar.retrained}, at {width} × {height} pixels, "

@@ -62,7 +62,8 @@ def accuracy(survey: Survey) -> Finding:
         survey.setting,
         with_notes=True,
         topic="Accuracy",
-        headline=f"The model is right on {count - len(rows):,} of {count:,} pictures ({1 - len(rows) / count:.1%})",
+        headline=f"The model is right on {count - len(rows):,} of {count:,} pictures "
+        f"({1 - len(rows) / count:.1%})",
         summary=summary,
         blocks=(Charts(charts=(Chart.of(title, _confusion(survey)),)),),
     )
@@ -98,8 +99,8 @@ def by_column(survey: Survey, column: Column) -> Finding:
         headline = f"Accuracy depends on “{column.name}”"
         summary = (
             f"It is {worst.value:.0%} for “{groups[rows.index(worst)].value}” and {best.value:.0%} for "
-            f"“{groups[rows.index(best)].value}”, a wider gap than chance makes. The groups may also differ in "
-            "which classes they hold."
+            f"“{groups[rows.index(best)].value}”, a wider gap than chance makes. The groups may also differ "
+            "in which classes they hold."
         )
     else:
         headline = f"No clear difference in accuracy by “{column.name}”"

@@ -1,25 +1,21 @@
-"""The explanations that visitors are waiting for. Those who ask the same of a sample share one job."""
+"""The maps and verdicts that visitors are waiting for. Those who ask the same of a sample share one job."""
 
-import logging
 import threading
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from typing import Any, Generic, Protocol, TypeVar
 
 from explainers.engine.run import Priority, Run
 from explainers.errors import WhyscopeError
 from whyscope.jobs.job import Job
-from whyscope.request import Request
-from whyscope.results import Explanation
-from whyscope.store.result_cache import find_result, keep_result
 
-MAX_RUNNING = 32
+MAX_RUNNING = 64
 MAX_REMEMBERED = 100
 _WATCHED_FOR_SECONDS = 3.0  # a waiting page asks twice a second
 
-_log = logging.getLogger(__name__)
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 
 @dataclass(frozen=True)
@@ -28,21 +24,21 @@ class Viewer:
     tab: str
 
 
-@dataclass(frozen=True)
-class Order:
-    """`owner` is whose result this is: the visitor's, or everyone's where it holds no upload."""
-
-    owner: str
-    request: Request
-
+class Order(Protocol[T_co]):
     @property
     def key(self) -> tuple[str, str]:
-        return self.owner, self.request.identity
+        """Whose result this is, and what it asks. A result on samples alone is everyone's."""
+
+    @property
+    def is_urgent(self) -> bool:
+        """Whether it goes first while someone watches."""
+
+    def work(self, run: Run) -> Iterator[T_co]: ...
 
 
 @dataclass(frozen=True)
-class Status:
-    result: Explanation | None = None
+class Status(Generic[T]):
+    result: T | None = None
     running: bool = False
     cancelled: bool = False
     error: str | None = None
@@ -52,7 +48,8 @@ class Status:
 
 @dataclass
 class _Entry:
-    job: Job[Explanation]
+    job: Job[Any]
+    is_urgent: bool
     last_seen: dict[Viewer, float] = field(default_factory=dict)
 
     @property
@@ -64,22 +61,27 @@ class Board:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._entries: dict[tuple[str, str], _Entry] = {}  # least recently used first
-        self._cancelled: dict[tuple[str, tuple[str, str]], Explanation | None] = {}
+        self._cancelled: dict[tuple[str, tuple[str, str]], Any] = {}
 
-    def start(self, order: Order) -> Job[Explanation]:
+    def start(self, order: Order[T]) -> Job[T]:
         with self._lock:
             return self._entry(order).job
 
-    def follow(self, viewer: Viewer, order: Order, patience: float = 0.0) -> Status:
+    def has(self, order: Order) -> bool:
+        return order.key in self._entries
+
+    def follow(self, viewer: Viewer, order: Order[T], patience: float = 0.0) -> Status[T]:
         """Start the job unless it exists or this visitor cancelled it, and say how far it is."""
         with self._lock:
             if (mine := (viewer.owner, order.key)) in self._cancelled:
                 return Status(self._cancelled[mine], cancelled=True)
             entry = self._entry(order)
             if entry.job.running:
-                entry.last_seen[viewer] = time.monotonic()
+                entry.last_seen[viewer], entry.is_urgent = time.monotonic(), order.is_urgent
             for other in self._entries.values():
-                other.job.run.priority = Priority.VISITOR if other.watched else Priority.BACKGROUND
+                other.job.run.priority = (
+                    Priority.VISITOR if other.watched and other.is_urgent else Priority.BACKGROUND
+                )
         job = entry.job
         running = not job.wait(patience)  # read first: a job that has ended has its last result
         return Status(job.latest, running, False, job.error, job.run.activity, job.run.fraction)
@@ -113,8 +115,12 @@ class Board:
         entry = self._entries.pop(order.key, None)
         if entry is None:
             if sum(other.job.running for other in self._entries.values()) >= MAX_RUNNING:
-                raise WhyscopeError(f"The server is busy with {MAX_RUNNING} explanations. Try again soon.")
-            entry = _Entry(Job(order.owner, partial(_explain, order)))
+                raise WhyscopeError(
+                    f"The server is busy with {MAX_RUNNING} maps and verdicts. Try again soon."
+                )
+            entry = _Entry(Job(order.key[0], order.work), order.is_urgent)
+            if not order.is_urgent:
+                entry.job.run.priority = Priority.BACKGROUND
             for key in [key for key, other in self._entries.items() if not other.job.running][
                 :-MAX_REMEMBERED
             ]:
@@ -129,28 +135,6 @@ class Board:
         if not entry.watched:
             entry.job.cancel()
             del self._entries[key]
-
-
-def _explain(order: Order, run: Run) -> Iterator[Explanation]:
-    record, stored = order.request.record(run), None
-    with _store_may_fail():
-        stored = find_result(order.owner, record)
-    if stored is not None:
-        yield stored
-        return
-    for result in order.request.stream(run):
-        yield result
-    with _store_may_fail():
-        keep_result(order.owner, result)
-
-
-@contextmanager
-def _store_may_fail() -> Iterator[None]:
-    """The store only saves time, so the visitor gets a result without it."""
-    try:
-        yield
-    except WhyscopeError as error:
-        _log.warning("Stored results are out of reach. %s", error)
 
 
 BOARD = Board()

@@ -5,9 +5,12 @@ from functools import partial
 
 from explainers.engine.run import Priority, Run
 from explainers.errors import WhyscopeError
+from explainers.faithfulness.declare import find_metric
+from whyscope.evaluation.case import Rules
 from whyscope.jobs.board import BOARD
 from whyscope.jobs.job import Job
 from whyscope.jobs.models import loading
+from whyscope.jobs.orders import VerdictOrder
 from whyscope.jobs.pictures import order_for
 from whyscope.loading.catalogue import DEFAULT_MODEL
 from whyscope.model import Model, default_device
@@ -21,8 +24,11 @@ def prepare(run: Run) -> Iterator[None]:
     model = _finished(loading(DEFAULT_MODEL, default_device()), run)
     if model.latest is not None:
         orders = [order_for(EVERYONE, model.latest, PICTURE, method, None, 0, {}) for method in METHODS]
-        for order in orders:  # one by one, so that the time shown under each map is its own
-            _finished(BOARD.start(order), run)
+        # One by one, so that the time shown under each map is its own.
+        results = [_finished(BOARD.start(order), run).latest for order in orders]
+        for order, result in zip(orders, results, strict=True):
+            if result is not None:
+                BOARD.start(VerdictOrder(order, result, find_metric("deletion"), Rules()))
         Job(EVERYONE, partial(_warm_up, model.latest))
     yield
 

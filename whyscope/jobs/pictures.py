@@ -1,22 +1,25 @@
-"""Pictures as a link names them: a sample's name, or `upload:` and an upload's id."""
+"""Pictures as a link names them: a sample's name, `upload:ID`, or `data:SET:INDEX`."""
 
 import functools
+import re
 import weakref
 from collections.abc import Mapping
 from typing import Any
 
 from explainers.declare.method import find_method
 from explainers.errors import WhyscopeError
+from whyscope.inputs.datasets import DataSet
 from whyscope.inputs.images import Photo, read_photo
 from whyscope.inputs.samples import SAMPLES
-from whyscope.jobs.board import Order
+from whyscope.jobs.data_sets import open_named
+from whyscope.jobs.orders import MapOrder
 from whyscope.model import Model
 from whyscope.request import Request
 from whyscope.results import Prediction
 from whyscope.store.database import EVERYONE
 from whyscope.store.uploads import keep_upload, open_upload
 
-UPLOAD = "upload:"
+UPLOAD, OF_DATA = "upload:", "data:"
 _PREDICTIONS_A_MODEL = 32
 
 _predictions: "weakref.WeakKeyDictionary[Model, dict[str, Prediction]]" = weakref.WeakKeyDictionary()
@@ -28,8 +31,31 @@ def keep_picture(owner: str, name: str, data: bytes) -> str:
     return UPLOAD + keep_upload(owner, name, data)
 
 
+def of_data(data: str, digest: str, index: int) -> str:
+    """With part of the data's digest, since the same index is another picture once files are added."""
+    return f"{OF_DATA}{data}:{index}:{digest[:8]}"
+
+
+def place_in_data(picture: str) -> tuple[DataSet, int] | None:
+    if not picture.startswith(OF_DATA):
+        return None
+    named, _, rest = picture.removeprefix(OF_DATA).partition(":")
+    data, (number, _, digest) = open_named(named), rest.partition(":")
+    if not data.digest.startswith(digest):
+        raise WhyscopeError(
+            f"The files of {data.name} have changed since this link was made. Find the picture again."
+        )
+    if not re.fullmatch(r"[0-9]{1,9}", number) or int(number) >= len(data):
+        raise WhyscopeError(
+            f"{data.name} has no picture {number[:20]!r}: they run from 0 to {len(data) - 1}."
+        )
+    return data, int(number)
+
+
 @functools.lru_cache(maxsize=4)
 def open_picture(picture: str) -> Photo:
+    if (place := place_in_data(picture)) is not None:
+        return place[0].photo(place[1])
     if picture in SAMPLES:
         return SAMPLES[picture].photo()
     if not picture.startswith(UPLOAD):
@@ -49,7 +75,7 @@ def predicted(model: Model, picture: str) -> Prediction:
 
 def order_for(
     owner: str, model: Model, picture: str, method: str, target: Any, seed: int, options: Mapping[str, Any]
-) -> Order:
+) -> MapOrder:
     """An option can name an upload, and never a path: a link must not read the server's files."""
     uploads = [] if picture in SAMPLES else [picture]
 
@@ -74,4 +100,4 @@ def order_for(
         sample=picture if picture in SAMPLES else None,
         prediction=predicted(model, picture),
     )
-    return Order(owner if uploads else EVERYONE, request)
+    return MapOrder(owner if uploads else EVERYONE, request)

@@ -14,7 +14,7 @@ def class_labels(
     if given is None:
         note = "The classes have no names, so they are numbered. Pass labels to name them."
         return tuple(f"class {index}" for index in range(classes)), (note,)
-    labels = _imagenet_labels() if isinstance(given, str) else given
+    labels = imagenet_labels() if isinstance(given, str) else given
     if len(labels) != classes:
         raise WhyscopeError(
             f"{name} has {classes} outputs, but {len(labels)} labels were given. "
@@ -30,15 +30,15 @@ def are_numbered(labels: tuple[str, ...]) -> bool:
 
 def spelled_out(name: str) -> str:
     """ImageNet's label for a WordNet id, such as n01440764. Any other name stays as it is."""
-    return _labels_by_wordnet_id().get(name, name) if re.fullmatch(r"n\d{8}", name) else name
+    return labels_by_wordnet_id().get(name, name) if re.fullmatch(r"n\d{8}", name) else name
 
 
 @functools.cache
-def _labels_by_wordnet_id() -> dict[str, str]:
+def labels_by_wordnet_id() -> dict[str, str]:
     from timm.data import ImageNetInfo
 
     return ImageNetInfo(IMAGENET_LABELS).label_descriptions(as_dict=True)
 
 
-def _imagenet_labels() -> tuple[str, ...]:
-    return tuple(_labels_by_wordnet_id().values())
+def imagenet_labels() -> tuple[str, ...]:
+    return tuple(labels_by_wordnet_id().values())

@@ -1,4 +1,4 @@
-"""Jobs in the database. Each change of state names the state that it leaves, so that none is lost in a race."""
+"""Jobs in the database. Each change names the state that it leaves, so that none is lost in a race."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -16,9 +16,8 @@ MAX_UNFINISHED = 20  # for each owner
 
 
 def submit(owner: str, key: str, kind: str, title: str, task: str) -> str:
-    """The id of the owner's job for this work: a new one, or the one that exists, resumed if it had stopped."""
+    """The id of the owner's job for this work: a new one, or the one that exists."""
     if (earlier := find(owner, key)) is not None:
-        resume(owner, earlier.id)
         return earlier.id
     row = JobRow(id=new_id(), owner=owner, key=key, kind=kind, title=title, task=task, state=QUEUED)
     with transaction() as database:
@@ -62,8 +61,8 @@ def cancel(owner: str, job_id: str) -> None:
 
 
 def resume(owner: str, job_id: str) -> None:
-    stopped = (FAILED, CANCELLED) if outcome_path(job_id).exists() else (FAILED, CANCELLED, DONE)
-    change(job_id, stopped, JobRow.owner == owner, state=QUEUED, message="", crashes=0)
+    """A finished job is run again, for when its result has been lost."""
+    change(job_id, (FAILED, CANCELLED, DONE), JobRow.owner == owner, state=QUEUED, message="", crashes=0)
 
 
 def remove(owner: str, job_id: str) -> None:

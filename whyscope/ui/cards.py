@@ -9,12 +9,14 @@ from explainers.declare.method import Method, methods
 from explainers.errors import WhyscopeError
 from whyscope.charts.look import Look
 from whyscope.jobs.board import BOARD, Order, Status
+from whyscope.jobs.orders import MapOrder
 from whyscope.model import Model
 from whyscope.ui import frame
+from whyscope.ui.badge import show_badge
 from whyscope.ui.options import changed_options, option_widgets, read_options
 from whyscope.ui.result_view import downloads, show_captions, show_map
 
-MakeOrder = Callable[[str, Mapping[str, Any]], Order]
+MakeOrder = Callable[[str, Mapping[str, Any]], MapOrder]
 
 _POLL_SECONDS = 0.5
 _PATIENCE_SECONDS = 0.05  # enough to read a stored result, which then shows with no progress bar first
@@ -23,12 +25,12 @@ _PATIENCE_SECONDS = 0.05  # enough to read a stored result, which then shows wit
 def show_cards(names: list[str], model: Model, make_order: MakeOrder, look: Look) -> None:
     if not names:
         frame.notice("Choose a method above to see its map.", "plain")
-    orders = []
+    orders: list[Order] = []
     with st.grid(2 if len(names) == 4 else min(len(names) or 1, 3), min_column_width=250, key="cards"):
         for method in map(methods().__getitem__, names):
             with st.card(method.title, help=_about(method), key=f"card-{method.name}") as card:
-                orders.append(_card(method, card.header_extras, model, make_order, look, len(names) == 1))
-    BOARD.keep_only(frame.viewer(), [order for order in orders if order is not None])
+                orders += _card(method, card.header_extras, model, make_order, look, len(names) == 1)
+    BOARD.keep_only(frame.viewer(), orders)
 
 
 def _about(method: Method) -> str:
@@ -37,22 +39,12 @@ def _about(method: Method) -> str:
 
 def _card(
     method: Method, corner: Any, model: Model, make_order: MakeOrder, look: Look, alone: bool
-) -> Order | None:
-    order = None
-    try:
-        order = make_order(method.name, read_options(method))
-        status = BOARD.follow(frame.viewer(), order, _PATIENCE_SECONDS)
-    except WhyscopeError as error:
-        status = Status(error=str(error))
-    st.fragment(_body, run_every=_POLL_SECONDS if status.running else None)(
-        method, order, status, look, alone
-    )
+) -> list[Order]:
+    order, status = follow_map(method, make_order)
+    verdict = show_badge(method.name, order, status)
+    show_body(method, order, status, look, alone)
 
-    if method.options.specs():
-        count = changed_options(method)
-        label = f"Options · {count}" if count else "Options"
-        with corner.popover(label, key=f"options-{method.name}"), st.container(width=320):
-            option_widgets(method, model)
+    show_options(method, model, corner)
     unready = status.running or status.error is not None or status.result is None
     with (
         corner.popover("Download", disabled=unready, key=f"downloads-{method.name}"),
@@ -60,10 +52,31 @@ def _card(
     ):
         if not unready and status.result is not None:
             downloads(status.result, look, method.name)
-    return order
+    return [one for one in (order, verdict) if one is not None]
 
 
-def _body(method: Method, order: Order | None, status: Status, look: Look, alone: bool) -> None:
+def show_options(method: Method, model: Model, corner: Any) -> None:
+    if method.options.specs():
+        count = changed_options(method)
+        label = f"Options · {count}" if count else "Options"
+        with corner.popover(label, key=f"options-{method.name}"), st.container(width=320):
+            option_widgets(method, model)
+
+
+def follow_map(method: Method, make_order: MakeOrder) -> tuple[MapOrder | None, Status]:
+    order = None
+    try:
+        order = make_order(method.name, read_options(method))
+        return order, BOARD.follow(frame.viewer(), order, _PATIENCE_SECONDS)
+    except WhyscopeError as error:
+        return order, Status(error=str(error))
+
+
+def show_body(method: Method, order: MapOrder | None, status: Status, look: Look, wide: bool) -> None:
+    st.fragment(_body, run_every=_POLL_SECONDS if status.running else None)(method, order, status, look, wide)
+
+
+def _body(method: Method, order: MapOrder | None, status: Status, look: Look, alone: bool) -> None:
     if order is not None and status.running:
         status = BOARD.follow(frame.viewer(), order)
         if not status.running:
@@ -82,7 +95,7 @@ def _body(method: Method, order: Order | None, status: Status, look: Look, alone
             show_captions(result, look, keep_room=status.running)
 
 
-def _controls(method: Method, order: Order | None, status: Status) -> None:
+def _controls(method: Method, order: MapOrder | None, status: Status) -> None:
     viewer = frame.viewer()
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         if order is not None and status.running:

@@ -11,6 +11,7 @@ import streamlit as st
 
 from explainers.errors import WhyscopeError
 from whyscope.charts.panel import CSS as PANEL_CSS
+from whyscope.findings.html import CSS as FINDINGS_CSS
 from whyscope.jobs.board import Viewer
 from whyscope.server.gate import VISITOR_COOKIE, is_visitor_id
 from whyscope.store.database import new_id
@@ -22,7 +23,7 @@ _CSS = files("whyscope.ui").joinpath("style.css").read_text(encoding="utf-8")
 
 def dress() -> None:
     st.set_page_config(page_title="Whyscope", page_icon=_ICON, layout="wide")
-    st.html(f"<style>{_CSS}{PANEL_CSS}</style>")
+    st.html(f"<style>{_CSS}{PANEL_CSS}{FINDINGS_CSS}</style>")
     brand = f'<img src="{_ICON_URI}" alt="">Whyscope'
     st.sidebar.html(f'<div class="ws-brand">{brand}</div>')
 
@@ -34,10 +35,10 @@ def viewer() -> Viewer:
     return Viewer(str(cookie) if is_visitor_id(cookie) else tab, tab)
 
 
-def heading(title: str, sentence: str) -> None:
+def heading(title: str, sentence: str, in_sidebar: str = "choose the model or the picture") -> None:
     st.html(
         f'<header class="ws-heading"><h1>{escape(title)}</h1><p class="ws-quiet">{escape(sentence)}</p>'
-        '<p class="ws-quiet ws-narrow-only">Tap » at the top to choose the model or the picture.</p></header>'
+        f'<p class="ws-quiet ws-narrow-only">Tap » at the top to {in_sidebar}.</p></header>'
     )
 
 

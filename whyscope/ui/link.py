@@ -127,7 +127,7 @@ def flag(text: str) -> bool:
 
 def _as_text(value: object) -> str:
     if isinstance(value, list | tuple):
-        return ",".join(value)
+        return ",".join(map(str, value))
     if isinstance(value, float):
         return f"{value:.12g}"  # a stepper's sums carry rounding noise
     return str(value).lower() if isinstance(value, bool) else str(value)

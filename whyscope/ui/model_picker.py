@@ -1,33 +1,57 @@
 """Choosing the model and its device, and waiting for it to load."""
 
 import functools
+from dataclasses import dataclass
 
 import streamlit as st
 
 from explainers.engine.devices import available_devices
 from whyscope.jobs.job import Job
 from whyscope.jobs.models import loading
-from whyscope.loading.catalogue import DEFAULT_MODEL, ModelCard, catalogue
+from whyscope.loading import trained
+from whyscope.loading.catalogue import DEFAULT_MODEL, catalogue
 from whyscope.loading.download import is_downloaded
 from whyscope.model import Model, default_device
 from whyscope.ui import frame, link
 from whyscope.ui.link import Choice
 
-_cards = functools.cache(catalogue)
+cards = functools.cache(catalogue)
 
 
-def pick_model() -> ModelCard:
+@dataclass(frozen=True)
+class Offered:
+    name: str
+    title: str
+    description: str
+
+
+def offered(name: str) -> Offered:
+    if trained.is_named(name):
+        return Offered(
+            name, "The small network", "Whyscope trained it on a data set, whose classes alone it knows."
+        )
+    card = cards()[name]
+    download = "" if is_downloaded(card) else f" Its download is {card.download_megabytes} MB."
+    return Offered(name, card.title, card.description + download)
+
+
+def pick_model() -> Offered:
     def new_model() -> None:
         link.forget("saved", *(name for name in link.address() if name.endswith((".layer", ".channel"))))
+        if trained.is_named(before) or trained.is_named(choice.read()):
+            link.forget("class", "versus")
 
-    # Only the catalogue's names: a link must not make the server open a path.
-    choice = Choice("model", DEFAULT_MODEL, link.one_of(_cards()))
-    st.selectbox("Model", format_func=lambda name: _cards()[name].title, **choice.among(_cards(), new_model))
+    # Only these names: a link must not make the server open a path.
+    choice = Choice(
+        "model", DEFAULT_MODEL, lambda text: text if trained.is_named(text) else link.one_of(cards())(text)
+    )
+    if trained.is_named(before := choice.read()):
+        st.session_state["trained-model"] = before
+    names = [*cards(), *filter(None, [st.session_state.get("trained-model")])]
+    st.selectbox("Model", format_func=lambda name: offered(name).title, **choice.among(names, new_model))
     choice.complain()
-    card = _cards()[choice.read()]
-    download = "" if is_downloaded(card) else f" Its download is {card.download_megabytes} MB."
-    frame.aside(card.description + download)
-    return card
+    frame.aside(offered(choice.read()).description)
+    return offered(choice.read())
 
 
 def pick_device() -> str:
@@ -44,7 +68,7 @@ def pick_device() -> str:
     return default_device() if choice.read() == "auto" else choice.read()
 
 
-def loaded(card: ModelCard, device: str) -> Model | None:
+def loaded(card: Offered, device: str) -> Model | None:
     """The model; or None, with its progress or its failure on the page."""
     job = loading(card.name, device)
     if job.wait(0.3) and job.latest is not None:
@@ -59,12 +83,12 @@ def loaded(card: ModelCard, device: str) -> Model | None:
         frame.heading(
             f"Getting {card.title} ready", "A model is downloaded once. After that it works offline."
         )
-        _progress(job)
+        show_progress(job)
     return None
 
 
 @st.fragment(run_every=0.4)
-def _progress(job: Job[Model]) -> None:
+def show_progress(job: Job) -> None:
     if not job.running:
         st.rerun()
     st.progress(job.run.fraction, f"{job.run.activity}…", width=520)

@@ -10,7 +10,7 @@ from whyscope.charts.overlay import data_uri
 from whyscope.inputs.images import EXTENSIONS
 from whyscope.inputs.samples import SAMPLES
 from whyscope.jobs import example
-from whyscope.jobs.pictures import UPLOAD, keep_picture
+from whyscope.jobs.pictures import OF_DATA, UPLOAD, keep_picture
 from whyscope.store import result_file
 from whyscope.store.uploads import keep_upload
 from whyscope.ui import frame, link
@@ -19,12 +19,14 @@ from whyscope.ui.uploading import receive
 
 _sample = link.one_of(SAMPLES)
 
-PICTURE = Choice("picture", example.PICTURE, lambda text: text if text.startswith(UPLOAD) else _sample(text))
+PICTURE = Choice(
+    "picture", example.PICTURE, lambda text: text if text.startswith((UPLOAD, OF_DATA)) else _sample(text)
+)
 SAVED: Choice[str | None] = Choice("saved", None, str)
 
 
 def pick_picture() -> str:
-    start = "Saved" if SAVED.read() else "Sample" if PICTURE.read() in SAMPLES else "Upload"
+    start = "Saved" if SAVED.read() else "Upload" if PICTURE.read().startswith(UPLOAD) else "Sample"
     sources = {"Sample": _samples, "Upload": _upload, "Camera": _camera, "Saved": _saved}
     chosen = st.segmented_control(
         "Picture", list(sources), default=start, required=True, key="source", width="stretch"
@@ -35,14 +37,18 @@ def pick_picture() -> str:
         st.session_state["own-picture"] = PICTURE.read()
     elif (own := st.session_state.get("own-picture")) is not None:
         st.button(
-            "Back to your own picture", "own-picture-again", on_click=_show, args=(own,), width="stretch"
+            "Back to your own picture" if own.startswith(UPLOAD) else "Back to the data set's picture",
+            "own-picture-again",
+            on_click=_show,
+            args=(own,),
+            width="stretch",
         )
     return PICTURE.read()
 
 
 def _show(picture: str) -> None:
     PICTURE.write(picture)
-    link.forget("class", "versus", SAVED.name)
+    link.forget("class", "versus", "box.rows", "box.columns", SAVED.name)
 
 
 def _samples() -> None:

@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from html import escape
 
 import streamlit as st
+from PIL import Image
 
 from explainers.declare.method import methods
 from whyscope.charts.captions import chance
+from whyscope.charts.look import fitted
 from whyscope.charts.overlay import data_uri
 from whyscope.classes import short_label
+from whyscope.evaluation.matching import class_titles
 from whyscope.inputs.samples import SAMPLES
 from whyscope.jobs import example
-from whyscope.jobs.pictures import open_picture, predicted
+from whyscope.jobs.pictures import open_picture, place_in_data, predicted
 from whyscope.model import Model
 from whyscope.results import Prediction
 from whyscope.ui import frame, link
@@ -28,9 +31,13 @@ class Question:
     methods: list[str]
 
 
-def ask(model: Model, title: str, picture: str) -> Question:
-    prediction = predicted(model, picture)
-    an_index = link.number(int, 0, len(model.labels) - 1)
+def asked_target(prediction: Prediction) -> int | tuple[int, int]:
+    chosen, versus = _class_choices(prediction)
+    return chosen.read() if versus.read() == _NO_RIVAL else (chosen.read(), versus.read())
+
+
+def _class_choices(prediction: Prediction) -> tuple[Choice[int], Choice[int]]:
+    an_index = link.number(int, 0, len(prediction.labels) - 1)
     chosen: Choice[int] = Choice("class", prediction.top(1)[0][0], an_index)
 
     def a_rival(text: str) -> int:
@@ -38,17 +45,20 @@ def ask(model: Model, title: str, picture: str) -> Question:
             raise ValueError("another class than the one explained")
         return an_index(text)
 
-    versus: Choice[int] = Choice("versus", _NO_RIVAL, a_rival)
-    shown = Choice("methods", list(example.METHODS), link.several(link.one_of(methods()), MAX_METHODS))
+    return chosen, Choice("versus", _NO_RIVAL, a_rival)
 
-    rival = None if versus.read() == _NO_RIVAL else versus.read()
-    _headline(prediction, title, chosen.read(), rival)
+
+def ask(model: Model, title: str, picture: str) -> Question:
+    prediction = predicted(model, picture)
+    chosen, versus = _class_choices(prediction)
+    shown = Choice("methods", list(example.METHODS), link.several(link.one_of(methods()), MAX_METHODS))
+    _headline(prediction, title, chosen.read(), None if versus.read() == _NO_RIVAL else versus.read())
     with st.grid(3, min_column_width=230, gap=("small", "medium"), key="question"):
         _picture(picture, prediction)
         with st.container(gap="xxsmall", key="top-classes"):
             _top_classes(prediction, chosen, versus)
         with st.container(gap="xsmall"):
-            _class_pickers(prediction, chosen, versus)
+            pick_classes(prediction)
             st.multiselect(
                 "Methods",
                 list(methods()),
@@ -60,7 +70,7 @@ def ask(model: Model, title: str, picture: str) -> Question:
             )
     for choice in (chosen, versus, shown):
         choice.complain()
-    return Question(chosen.read() if rival is None else (chosen.read(), rival), shown.read())
+    return Question(asked_target(prediction), shown.read())
 
 
 def _headline(prediction: Prediction, title: str, chosen: int, rival: int | None) -> None:
@@ -78,6 +88,8 @@ def _headline(prediction: Prediction, title: str, chosen: int, rival: int | None
 @functools.lru_cache(maxsize=32)
 def _thumbnail(picture: str) -> str:
     small = open_picture(picture).image.copy()
+    if max(small.size) <= 96:  # its pixels stay sharp
+        return data_uri(small.resize(fitted(small.size[::-1], 384), Image.Resampling.NEAREST))
     small.thumbnail((720, 480))
     return data_uri(small, "jpeg")
 
@@ -88,6 +100,9 @@ def _picture(picture: str, prediction: Prediction) -> None:
     margins = (top / height, 1 - right / width, 1 - bottom / height, left / width)
     inset = " ".join(f"{margin:.2%}" for margin in margins)
     origin = f"Photo: {SAMPLES[picture].credit}." if picture in SAMPLES else photo.name
+    if (place := place_in_data(picture)) is not None:
+        data, index = place
+        origin = f"{photo.name} of {data.name}, labelled “{class_titles(data)[data.labels[index]]}”."
     st.html(
         f'<figure class="ws-picture"><figcaption>The model sees the framed part</figcaption>'
         f'<div style="aspect-ratio: {width} / {height}; width: min(100%, {11.5 * width / height:.2f}rem)">'
@@ -124,7 +139,8 @@ def _top_classes(prediction: Prediction, chosen: Choice[int], versus: Choice[int
         )
 
 
-def _class_pickers(prediction: Prediction, chosen: Choice[int], versus: Choice[int]) -> None:
+def pick_classes(prediction: Prediction) -> None:
+    chosen, versus = _class_choices(prediction)
     ranked = [index for index, _, _ in prediction.top(len(prediction.labels))]
 
     def name(index: int) -> str:

@@ -6,6 +6,8 @@ from whyscope.charts.look import Look
 from whyscope.request import MAX_SEED
 from whyscope.ui import link
 from whyscope.ui.link import Choice
+from whyscope.ui.model_picker import Offered, pick_device, pick_model
+from whyscope.ui.picture_picker import pick_picture
 
 _OPACITY = Choice("opacity", round(100 * Look().opacity), link.number(int, 0, 100))
 _TOP_SHARE = Choice("top", 100, link.number(int, 1, 100))
@@ -13,7 +15,7 @@ _SMOOTH = Choice("smooth", False, link.flag)
 _SEED = Choice("seed", 0, link.number(int, 0, MAX_SEED))
 
 
-def pick_look() -> Look:
+def _pick_look() -> Look:
     st.slider("Opacity of the maps", 0, 100, format="%d%%", **_OPACITY.bound())
     strongest = "Colour only this share of the pixels: those with the largest values."
     st.slider("Strongest pixels shown", 1, 100, format="%d%%", help=strongest, **_TOP_SHARE.bound())
@@ -24,8 +26,25 @@ def pick_look() -> Look:
     return Look(_OPACITY.read() / 100, _TOP_SHARE.read() / 100, _SMOOTH.read())
 
 
-def pick_seed() -> int:
-    same = "The same seed gives the same map. Try another to see how much of a map is chance."
+def pick_sidebar() -> tuple[Offered, str, Look, str, int]:
+    """For a page about one picture: the model, the picture, the look, the device and the seed."""
+    with st.sidebar:
+        with st.container(gap="xsmall"):
+            model = pick_model()
+        with st.container(gap="xsmall"):
+            picture = pick_picture()
+        with st.container(gap="xsmall", key="look"):
+            look = _pick_look()
+        return model, picture, look, *pick_device_and_seed()
+
+
+def pick_device_and_seed() -> tuple[str, int]:
+    with st.expander("Device and seed", type="compact"):
+        return pick_device(), _pick_seed()
+
+
+def _pick_seed() -> int:
+    same = "The same seed gives the same result. Try another to see how much of it is chance."
     st.number_input("Seed", 0, MAX_SEED, help=same, **_SEED.bound())
     _SEED.complain()
     return _SEED.read()

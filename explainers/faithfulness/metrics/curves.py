@@ -1,6 +1,7 @@
 """Deletion and insertion (Petsiuk, Das and Saenko 2018): the area under the class's probability."""
 
 from dataclasses import replace
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -19,7 +20,7 @@ _BLUR_SIGMA, _BLUR_REACH = 5.0, 5  # the paper's 11 × 11 kernel
     summary="Removes the highest-ranked pixels first. With a good map, the probability falls at once.",
     paper=_PAPER,
     lower_is_better=True,
-    curve=Curve("Share removed", "Probability", lambda *at: input_at(*at, only_top=False)),  # type: ignore[misc]
+    curve=Curve("Share removed", "Probability", partial(input_at, only_top=False)),
     order=0,
 )
 def deletion(trial: Trial, candidates: Candidates) -> Scores:

@@ -21,7 +21,7 @@ from explainers.faithfulness.roar.small_network import is_dense, small_network
 from explainers.faithfulness.roar.surgery import reinitialised, with_head
 from explainers.faithfulness.roar.training import Schedule, fit, frozen, outputs
 
-_TRIAL_STEPS = 6
+_TRIAL_SECONDS = 0.8
 
 
 class Retrainer(ABC):
@@ -55,13 +55,15 @@ class Retrainer(ABC):
         """One training and its test, from a few steps."""
         never_removed = torch.ones(1, 1, 1, dtype=torch.uint8).expand(self.pictures.pixels.shape[:3])
         data, steps = Reduced(self.pictures, never_removed), self.schedule.steps
-        trial = max(min(steps // 20, 40), 2) if self.at_once > 1 else _TRIAL_STEPS
-        few, more = (
-            seconds_for(partial(self._train, data, replace(self.schedule, steps=count), 0, run))
-            for count in (1, 1 + trial)
-        )
+
+        def train_for(count: int) -> None:
+            self._train(data, replace(self.schedule, steps=count), 0, run)
+
+        one = seconds_for(partial(train_for, 1))
+        more = min(max(round(_TRIAL_SECONDS / one), 2), steps)
+        longer = seconds_for(partial(train_for, 1 + more), again=False)
         testing = len(self.pictures.test) / self.schedule.batch / 3
-        return few + max(more - few, more / 4) / trial * (steps + testing)
+        return one + max(longer - one, longer / 4) / more * (steps + testing)
 
     def inputs(self, data: Reduced, indices: Tensor) -> Tensor:
         return data.inputs(indices, self.normalisation).contiguous()  # a user's model may call `view`
@@ -170,8 +172,8 @@ class Head(Retrainer):
         scale = 1 / spread.clamp(min=max(0.1 * float(spread.mean()), 1e-6))
         standard, head = (features - mean) * scale, self._new_head(features.shape[1], seed)
         fit(head, standard.__getitem__, self.pictures.labels, train, schedule, seed, run)
-        head.weight *= scale.to(self.device)
-        head.bias -= head.weight @ mean.to(self.device)
+        head.weight.mul_(scale.to(self.device))
+        head.bias.sub_(head.weight @ mean.to(self.device))
         return frozen(nn.Sequential(self._body, head))
 
     def _learning_part(self, network: nn.Module) -> nn.Module:

@@ -1,0 +1,40 @@
+"""The Data set page: browse a model's answers, compare methods, and audit for shortcuts."""
+
+import streamlit as st
+
+from whyscope.ui import frame, link
+from whyscope.ui.browse import browse
+from whyscope.ui.data_picker import IN_SIDEBAR, pick_data
+from whyscope.ui.data_tabs import audit_tab, leaderboard_tab
+
+TABS = {
+    "browse": (
+        "Browse",
+        browse,
+        "Where does the model go wrong?",
+        "Its answers, its mistakes and its doubts",
+    ),
+    "leaderboard": (
+        "Leaderboard",
+        leaderboard_tab,
+        "Which method can be trusted?",
+        "Methods against random maps",
+    ),
+    "audit": ("Audit", audit_tab, "Has the model learned a shortcut?", "Where it looks, class by class"),
+}
+
+if (chosen := pick_data()) is not None:
+    tab = link.Choice("data.tab", "browse", link.one_of(TABS))
+    _, show, title, subject = TABS[tab.read()]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        frame.heading(title, f"{subject}, on {chosen.data.name}.", IN_SIDEBAR)
+        st.segmented_control(
+            "View",
+            TABS,
+            format_func=lambda name: TABS[name][0],
+            required=True,
+            label_visibility="collapsed",
+            **tab.bound("default"),
+        )
+    tab.complain()
+    show(chosen)

@@ -1,0 +1,20 @@
+"""The ROAR page: remove what a method ranks highest, retrain, and see whether it mattered."""
+
+from whyscope.store import job_records
+from whyscope.ui import frame
+from whyscope.ui.data_picker import IN_SIDEBAR, pick_data
+from whyscope.ui.finding_view import show_findings
+from whyscope.ui.job_view import follow
+from whyscope.ui.roar_form import pick_experiment, show_estimate
+
+if (chosen := pick_data()) is not None:
+    frame.heading(
+        "Does a method find what matters?",
+        f"Remove and retrain, on {chosen.data.name}: if a method is right, the classes should be hard to "
+        "learn without the pixels that it ranks highest.",
+        IN_SIDEBAR,
+    )
+    if (task := pick_experiment(chosen)) is not None:
+        started = job_records.find(frame.viewer().owner, task.key) is not None
+        if (started or show_estimate(chosen, task)) and (done := follow(task, "Start")) is not None:
+            show_findings(done.findings)

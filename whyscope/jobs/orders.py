@@ -1,0 +1,93 @@
+"""What a page can ask of the board: a map, a verdict on one, or how long ROAR would take."""
+
+import functools
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from explainers.engine.run import Run
+from explainers.errors import WhyscopeError
+from explainers.faithfulness.declare import Metric
+from whyscope.evaluation.case import Case, Rules, explainer
+from whyscope.evaluation.roar import RoarRequest
+from whyscope.evaluation.score import Score
+from whyscope.request import Request
+from whyscope.results import Explanation, digest_of
+from whyscope.store.result_cache import find_result, keep_result
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class MapOrder:
+    owner: str
+    request: Request
+    is_urgent = True
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.owner, self.request.identity
+
+    def work(self, run: Run) -> Iterator[Explanation]:
+        record, stored = self.request.record(run), None
+        with _store_may_fail():
+            stored = find_result(self.owner, record)
+        if stored is not None:
+            yield stored
+            return
+        for result in self.request.stream(run):
+            yield result
+        with _store_may_fail():
+            keep_result(self.owner, result)
+
+
+@dataclass(frozen=True, eq=False)
+class VerdictOrder:
+    map: MapOrder
+    result: Explanation  # the finished one
+    metric: Metric
+    rules: Rules
+    region: np.ndarray | None = None
+    is_urgent: bool = False
+
+    @functools.cached_property
+    def key(self) -> tuple[str, str]:
+        region = self.region if self.metric.needs_region else None
+        marked = None if region is None else np.packbits(region).tobytes().hex()
+        return self.map.owner, digest_of(
+            [self.map.request.identity, self.metric.name, astuple(self.rules), marked]
+        )
+
+    @functools.cached_property
+    def case(self) -> Case:
+        request = self.map.request
+        explain = explainer(request.model, request.method.name, request.options)
+        seen, values = request.prediction.seen, self.result.values
+        return Case.of(
+            request.model, seen, request.target, values, self.rules, region=self.region, explain=explain
+        )
+
+    def work(self, run: Run) -> Iterator[Score]:
+        yield self.case.judge(self.metric, run)
+
+
+@dataclass(frozen=True)
+class EstimateOrder:
+    key: tuple[str, str]
+    request: RoarRequest
+    is_urgent = False
+
+    def work(self, run: Run) -> Iterator[float]:
+        yield sum(stage.seconds for stage in self.request.stages(run).values())
+
+
+@contextmanager
+def _store_may_fail() -> Iterator[None]:
+    """The store only saves time, so the visitor gets a result without it."""
+    try:
+        yield
+    except WhyscopeError as error:
+        _log.warning("Stored results are out of reach. %s", error)

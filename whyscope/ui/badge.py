@@ -1,0 +1,51 @@
+"""A map's one badge, by deletion. It is computed once the map is finished, behind all other work."""
+
+import streamlit as st
+
+from explainers.errors import WhyscopeError
+from explainers.faithfulness.declare import find_metric
+from whyscope.evaluation.case import Rules
+from whyscope.findings import html
+from whyscope.findings.finding import Cell
+from whyscope.findings.picture import HOW, badge
+from whyscope.jobs.board import BOARD, Status
+from whyscope.jobs.orders import MapOrder, VerdictOrder
+from whyscope.ui import frame, link
+
+_POLL_SECONDS = 0.7
+
+
+def show_badge(method: str, order: MapOrder | None, status: Status) -> VerdictOrder | None:
+    verdict = None
+    if order is not None and status.result is not None and status.result.complete and not status.running:
+        verdict = VerdictOrder(order, status.result, find_metric("deletion"), Rules(seed=order.request.seed))
+    polling = verdict is not None and follow_verdict(verdict).running
+    waiting = "A verdict follows the finished map." if status.running else ""
+    st.fragment(_row, run_every=_POLL_SECONDS if polling else None)(method, verdict, polling, waiting)
+    return verdict
+
+
+def follow_verdict(order: VerdictOrder) -> Status:
+    try:
+        return BOARD.follow(frame.viewer(), order)
+    except WhyscopeError as error:
+        return Status(error=str(error))
+
+
+def _row(method: str, order: VerdictOrder | None, polling: bool, waiting: str) -> None:
+    status: Status = Status() if order is None else follow_verdict(order)
+    if polling and not status.running:
+        st.rerun()  # only a whole run can stop the polling
+    if status.result is not None:
+        cell = badge(status.result)
+    elif status.running:
+        cell = Cell(small=f"Testing it against random maps… {status.fraction:.0%}")
+    else:
+        cell = Cell(small="No verdict." if status.error else waiting)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+        st.html(f'<p class="ws-badge">{html.cell(cell)}</p>')
+        about = frame.literal(status.error or f"By deletion. {HOW} Click for the curves and more metrics.")
+        if st.button("Why?", f"why-{method}", about, type="tertiary", size="small", disabled=order is None):
+            link.address()["method"] = method
+            link.forget("rank", "fill", "steps")
+            st.switch_page("pages/faithfulness.py")

@@ -1,0 +1,101 @@
+"""Browsing a model's answers on a data set."""
+
+import functools
+
+import numpy as np
+import streamlit as st
+from PIL import Image, ImageOps
+
+from explainers.errors import WhyscopeError
+from whyscope.evaluation.outcomes import Survey, Thumbnail
+from whyscope.evaluation.source import small_uri
+from whyscope.findings import survey as survey_findings
+from whyscope.inputs.datasets import DataSet
+from whyscope.ui import frame, link
+from whyscope.ui.data_picker import Chosen
+from whyscope.ui.finding_view import show_finding, show_findings
+from whyscope.ui.job_view import follow
+from whyscope.ui.link import Choice
+
+_VIEWS = {"mistakes": "Mistakes", "unsure": "Least sure", "all": "All"}
+_TITLES = {
+    "mistakes": "Mistakes, the surest first",
+    "unsure": "The least sure answers",
+    "all": "All pictures",
+}
+_VIEW = Choice("data.view", "mistakes", link.one_of(_VIEWS))
+_ANY = -1
+_A_PAGE = 24
+
+
+def browse(chosen: Chosen) -> None:
+    if (done := follow(chosen.task("survey"), None)) is None:
+        return
+    survey = done.outcome
+    assert isinstance(survey, Survey)
+    label = Choice("data.class", _ANY, link.number(int, 0, len(survey.setting.classes) - 1))
+    answer = Choice("data.answer", _ANY, link.number(int, 0, len(survey.answers) - 1))
+
+    def choose_cell(row: int, column: int) -> None:
+        classes = survey_findings.matrix_classes(survey)
+        label.write(classes[row])
+        answer.write(classes[column] if column < len(classes) else _ANY)
+        _VIEW.write("all" if row == column else "mistakes")
+
+    with st.grid(2, min_column_width=420):
+        show_finding(done.on("Accuracy")[0], on_cell=choose_cell)
+        with st.container():
+            rows = _pick_rows(survey, label, answer)
+            pictures = st.container()
+            pages = -(-len(rows) // _A_PAGE)
+            page = st.pagination(pages, key=f"page-{hash(tuple(rows))}") if pages > 1 else 1
+            shown = [
+                (row, _thumbnail(chosen.data, survey.indices[row]))
+                for row in rows[(page - 1) * _A_PAGE : page * _A_PAGE]
+            ]
+            with pictures:
+                if shown:
+                    show_finding(
+                        survey_findings.gallery(survey, f"{_TITLES[_VIEW.read()]} ({len(rows):,})", shown),
+                        done.link,
+                    )
+                else:
+                    frame.notice("No picture fits these choices.", "plain")
+            frame.aside("Click a picture to explain it, or a cell of the matrix to see its pictures.")
+    show_findings(done.on("Skipped files"))
+
+
+def _pick_rows(survey: Survey, label: Choice[int], answer: Choice[int]) -> list[int]:
+    def name(index: int) -> str:
+        if index == _ANY:
+            return "Any"
+        return survey.answers[index] + f" ({index})" * (survey.answers.count(survey.answers[index]) > 1)
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.segmented_control(
+            "Show", _VIEWS, format_func=_VIEWS.__getitem__, required=True, **_VIEW.bound("default")
+        )
+        st.selectbox("Label", format_func=name, **label.among(range(_ANY, len(survey.setting.classes))))
+        st.selectbox("Answer", format_func=name, **answer.among(range(_ANY, len(survey.answers))))
+    for choice in (_VIEW, label, answer):
+        choice.complain()
+    orders = {"mistakes": survey_findings.mistake_rows, "unsure": survey_findings.doubt_rows}
+    rows = orders[_VIEW.read()](survey) if _VIEW.read() in orders else range(len(survey.labels))
+    wanted_label, wanted_answer = label.read(), answer.read()
+    return [
+        row
+        for row in rows
+        if wanted_label in (_ANY, survey.labels[row]) and wanted_answer in (_ANY, survey.predicted[row])
+    ]
+
+
+@functools.lru_cache(maxsize=256)
+def _thumbnail(data: DataSet, index: int) -> Thumbnail:
+    try:
+        image = data.photo(index).image
+    except WhyscopeError:  # it has gone since the job read it
+        image = Image.new("RGB", (1, 1), "grey")
+    side = min(*image.size, 160)
+    return Thumbnail(
+        index=index, name=data.names[index], uri=small_uri(np.asarray(ImageOps.fit(image, (side, side))))
+    )

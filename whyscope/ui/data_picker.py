@@ -1,0 +1,177 @@
+"""Choosing a data set and the model that is judged on it."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from explainers.engine.run import Run
+from explainers.errors import WhyscopeError
+from whyscope.evaluation.matching import suits_imagenet
+from whyscope.evaluation.work import Kind
+from whyscope.inputs.datasets import SAMPLE_SETS, DataSet
+from whyscope.jobs import data_sets
+from whyscope.jobs.job import Job
+from whyscope.jobs.models import report_download
+from whyscope.jobs.task import Task
+from whyscope.loading.catalogue import DEFAULT_MODEL
+from whyscope.ui import frame, link, model_picker, settings
+from whyscope.ui.link import Choice
+from whyscope.ui.uploading import receive
+
+IN_SIDEBAR = "choose the data set, or another page"
+_SMALL = "small"
+_downloads: dict[str, Job[DataSet]] = {}
+
+
+def _a_data_set(text: str) -> str:
+    return text if re.fullmatch("[0-9a-f]{32}", text) else link.one_of(SAMPLE_SETS)(text)
+
+
+_DATA = Choice("data", "shortcut", _a_data_set)
+
+
+@dataclass(frozen=True)
+class Chosen:
+    named: str
+    data: DataSet
+    model: str | None  # None: a small network, trained on the data
+    device: str
+    seed: int
+
+    def task(self, kind: Kind, **given: Any) -> Task:
+        return Task.of(kind, self.named, self.data, self.model, self.device, **given)
+
+
+def pick_data() -> Chosen | None:
+    """None while a sample has yet to be downloaded, which the page then offers."""
+    owner, named = frame.viewer().owner, _DATA.read()
+    titles = {name: sample.title for name, sample in SAMPLE_SETS.items()}
+    for data_id, name in ({named: "From a link"} | data_sets.brought_by(owner)).items():
+        if data_id not in SAMPLE_SETS:  # Streamlit tells options apart by their text
+            titles[data_id] = f"{name} ({data_id[:4]})" if name in titles.values() else name
+    with st.sidebar, st.container(gap="xsmall"):
+        st.selectbox("Data set", format_func=titles.__getitem__, **_DATA.among(titles, _new_data))
+        _DATA.complain()
+        about = st.container()
+        with st.expander("Bring your own", key="bring-data"):
+            _bring(owner)
+    if named in SAMPLE_SETS and not SAMPLE_SETS[named].is_ready():
+        _offer_download(named)
+        return None
+    data = data_sets.open_named(named)
+    with about:
+        size = f"{len(data):,} pictures in {len(data.classes):,} classes."
+        frame.aside(f"{SAMPLE_SETS[named].description} {size}" if named in SAMPLE_SETS else size)
+    with st.sidebar:
+        with st.container(gap="xsmall"):
+            model = _pick_model(data)
+        return Chosen(named, data, model, *settings.pick_device_and_seed())
+
+
+def _new_data() -> None:
+    link.forget(
+        "data.model",
+        "data.class",
+        "data.answer",
+        "data.cluster",
+        "board.metrics",
+        "roar.methods",
+        "roar.size",
+    )
+
+
+def _pick_model(data: DataSet) -> str | None:
+    titles = {_SMALL: "A small network, trained on it"} | {
+        name: card.title for name, card in model_picker.cards().items()
+    }
+    choice = Choice("data.model", DEFAULT_MODEL if suits_imagenet(data) else _SMALL, link.one_of(titles))
+    st.selectbox("Model", format_func=titles.__getitem__, **choice.among(titles))
+    choice.complain()
+    if choice.read() == _SMALL:
+        frame.aside("It learns from the training pictures, and is scored on the held-out ones.")
+        return None
+    frame.aside(model_picker.offered(choice.read()).description)
+    return choice.read()
+
+
+def _bring(owner: str) -> None:
+    # With a token others can reach the server, and its files are not theirs to read.
+    forms = ["Zip", "Folder", *([] if os.environ.get("WHYSCOPE_TOKEN") else ["Path"])]
+    form = st.segmented_control(
+        "Form",
+        forms,
+        default="Zip",
+        required=True,
+        key="data-form",
+        width="stretch",
+        label_visibility="collapsed",
+    )
+    frame.aside("A folder for each class, or pictures with a CSV of their labels.")
+    files = st.container()
+    label = (
+        st.text_input("The CSV's label column", placeholder="Found by itself", key="data-label").strip()
+        or None
+    )
+
+    def show(named: str) -> None:
+        _DATA.write(named)
+        _new_data()
+
+    with files:
+        if form == "Zip":
+            hidden = {"type": "zip", "label_visibility": "collapsed"}
+            receive(
+                st.file_uploader,
+                "A zip",
+                "data-zip",
+                lambda name, data: show(data_sets.keep_zip(owner, name, data, label)),
+                **hidden,
+            )
+            return
+        if form == "Folder":
+            turn = st.session_state.get("data-folder-turn", 0)
+            found = st.file_uploader(
+                "A folder",
+                accept_multiple_files="directory",
+                key=f"data-folder-{turn}",
+                label_visibility="collapsed",
+            )
+            wanted = st.button(
+                f"Use these {len(found):,} files", "use-folder", disabled=not found, width="stretch"
+            )
+            keep = partial(data_sets.keep_files, owner, ((file.name, file.getvalue()) for file in found))
+        else:
+            with st.form("data-path", border=False):
+                path = st.text_input("A folder, zip or CSV on this computer", key="data-path-text")
+                wanted = st.form_submit_button("Open", width="stretch") and bool(path.strip())
+            keep = partial(data_sets.keep_path, owner, path)
+        if wanted:
+            try:
+                show(keep(label))
+            except WhyscopeError as error:
+                frame.notice(error)
+            else:
+                st.session_state["data-folder-turn"] = st.session_state.get("data-folder-turn", 0) + 1
+                st.rerun()
+
+
+def _offer_download(name: str) -> None:
+    def download(run: Run) -> Iterator[DataSet]:
+        run.begin(f"Downloading {sample.title}")
+        yield data_sets.open_named(name, partial(report_download, run, sample.title))
+
+    sample, job = SAMPLE_SETS[name], _downloads.get(name)
+    frame.heading(sample.title, sample.description, IN_SIDEBAR)
+    if job is not None and job.running:
+        model_picker.show_progress(job)
+        return
+    if job is not None and job.error:
+        frame.notice(job.error)
+    if st.button(f"Download it ({sample.download_megabytes} MB)", "download-data", type="primary"):
+        _downloads[name] = Job(frame.viewer().owner, download)
+        st.rerun()

@@ -1,0 +1,75 @@
+"""A finding on a page, with the button that pins it to the report."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import streamlit as st
+
+from whyscope.charts.figures import CONFIG
+from whyscope.findings import html
+from whyscope.findings.finding import Charts, Finding
+from whyscope.store import pins
+from whyscope.ui import frame
+
+OnCell = Callable[[int, int], None]  # a matrix's row and column
+
+
+def show_findings(findings: Iterable[Finding], link: html.Link | None = None) -> None:
+    for finding in findings:
+        show_finding(finding, link)
+
+
+def show_finding(finding: Finding, link: html.Link | None = None, on_cell: OnCell | None = None) -> None:
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="top", gap="small"):
+            st.html(html.heading(finding))
+            pin_button(finding)
+        show_blocks(finding, link, on_cell)
+
+
+def show_blocks(finding: Finding, link: html.Link | None = None, on_cell: OnCell | None = None) -> None:
+    for number, block in enumerate(finding.blocks):
+        if not isinstance(block, Charts):
+            st.html(html.block(block, link))
+            continue
+        with st.grid(min(len(block.charts), 2), min_column_width=330, gap="medium"):
+            for place, chart in enumerate(block.charts):
+                key = f"chart-{finding.key[:16]}-{number}-{place}"
+                with st.container(gap=None):
+                    st.html(html.label(chart.title))
+                    clicks = (
+                        {}
+                        if on_cell is None
+                        else {"on_select": partial(_clicked, key, on_cell), "selection_mode": "points"}
+                    )
+                    st.plotly_chart(chart.figure, config=CONFIG, key=key, **clicks)  # type: ignore[call-overload]
+    st.html(html.small_print(finding))
+
+
+def pin_button(finding: Finding) -> None:
+    owner, key = frame.viewer().owner, f"pin-{finding.key[:16]}"
+    if finding.key not in pins.pinned_keys(owner):
+        keep = (owner, finding.key, finding.model_dump_json())
+        st.button("Pin to report", key, on_click=pins.pin, args=keep, size="small", wrap=False)
+        return
+    with st.popover("Pinned · add a note", key=f"{key}-done", wrap=False), st.container(width=340):
+        (note,) = [row.note for row in pins.pins_of(owner) if row.key == finding.key] or [""]
+        note_field(finding.key, note)
+        st.button("Unpin", f"un{key}", on_click=pins.unpin, args=(owner, finding.key), size="small")
+
+
+def note_field(key: str, note: str) -> None:
+    owner, field = frame.viewer().owner, f"note-{key[:16]}"
+    st.text_area(
+        "Your note",
+        note,
+        key=field,
+        max_chars=pins.MAX_NOTE,
+        placeholder="What it means, and what to do about it",
+        on_change=lambda: pins.annotate(owner, key, st.session_state[field]),
+    )
+
+
+def _clicked(key: str, on_cell: OnCell) -> None:
+    for point in st.session_state[key].selection.points[:1]:
+        on_cell(int(point["y"]), int(point["x"]))

@@ -1,0 +1,103 @@
+"""The Jobs page's list."""
+
+from datetime import UTC, datetime
+from html import escape
+
+import streamlit as st
+
+from explainers.errors import WhyscopeError
+from explainers.faithfulness.roar.rankers import title_of
+from whyscope.charts.captions import duration
+from whyscope.findings.roar import MODE_TITLES
+from whyscope.jobs.task import Task
+from whyscope.store import job_records
+from whyscope.store.database import JobRow
+from whyscope.store.job_records import CANCELLED, DONE, UNFINISHED
+from whyscope.ui import frame, model_picker
+from whyscope.ui.job_view import POLL_SECONDS, progress_row, resume_button
+from whyscope.ui.link import Choice
+
+OPENED: Choice[str | None] = Choice("job", None, str)
+_A_PAGE = 20
+
+
+def show_jobs() -> None:
+    jobs = job_records.owned_by(frame.viewer().owner)
+    if not jobs:
+        frame.notice("No jobs yet. The pages Data set and ROAR start them.", "plain")
+    unfinished = [job.id for job in jobs if job.state in UNFINISHED]
+    if unfinished:
+        _unfinished(unfinished)
+    past, rows = [job for job in jobs if job.state not in UNFINISHED], st.container()
+    page = st.pagination(-(-len(past) // _A_PAGE), key="jobs-page") if len(past) > _A_PAGE else 1
+    for job in past[(page - 1) * _A_PAGE : page * _A_PAGE]:
+        with rows.container(border=True, key=f"job-{job.id}"):
+            _past(job)
+
+
+def describe(job: JobRow) -> str:
+    try:
+        task = Task.read(job)
+    except WhyscopeError as error:
+        return str(error)
+    cards, given = model_picker.cards(), task.settings
+    model = (
+        "A small network"
+        if task.model is None
+        else cards[task.model].title
+        if task.model in cards
+        else task.model
+    )
+    methods = given.get("methods")
+    names = ", ".join(title_of(str(name)) for name in methods) if isinstance(methods, list) else ""
+    seed = f"seed {given['seed']}" if given.get("seed") else ""
+    return " · ".join(filter(None, (model, MODE_TITLES.get(str(given.get("mode"))), names, seed)))
+
+
+@st.fragment(run_every=POLL_SECONDS)
+def _unfinished(ids: list[str]) -> None:
+    jobs = [job for job in job_records.owned_by(frame.viewer().owner) if job.state in UNFINISHED]
+    if [job.id for job in jobs] != ids:
+        st.rerun()
+    for job in jobs:
+        with st.container(border=True, gap="xsmall", key=f"job-{job.id}"):
+            _title(job, "")
+            progress_row(job)
+
+
+def _past(job: JobRow) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        ending = {DONE: job.message, CANCELLED: f"Cancelled at {job.fraction:.0%}."}.get(job.state)
+        _title(job, ending or f"Failed. {job.message}")
+        with st.container(horizontal=True, width="content", gap="xsmall"):
+            if job.state == DONE:
+                st.button(
+                    "Open",
+                    f"open-{job.id}",
+                    on_click=OPENED.write,
+                    args=(job.id,),
+                    type="primary",
+                    size="small",
+                )
+            else:
+                resume_button(job, "Resume" if job.state == CANCELLED else "Try again")
+            with st.popover("Remove", key=f"ask-{job.id}", type="tertiary"):
+                frame.aside("Its result is deleted. Findings that you pinned stay.")
+                st.button(
+                    "Remove this job",
+                    f"remove-{job.id}",
+                    on_click=job_records.remove,
+                    args=(job.owner, job.id),
+                )
+
+
+def _title(job: JobRow, ending: str) -> None:
+    age = (datetime.now(UTC) - job.created.replace(tzinfo=job.created.tzinfo or UTC)).total_seconds()
+    when = (
+        "just now" if age < 90 else f"{duration(age)} ago" if age < 86_400 else f"on {job.created:%Y-%m-%d}"
+    )
+    took = f", took {duration(job.seconds_spent)}" if job.state == DONE else ""
+    st.html(
+        f'<p class="ws-job">{escape(job.title)}</p><p class="ws-remark">{escape(ending)}</p>'
+        f'<p class="ws-aside ws-quiet">{escape(describe(job))} · started {when}{took}</p>'
+    )

@@ -1,0 +1,105 @@
+"""How maps are judged: the metrics, their settings, and where the object is."""
+
+from collections.abc import Sequence
+from typing import Any, get_args
+
+import numpy as np
+import streamlit as st
+
+from explainers.faithfulness.candidates import Rank
+from explainers.faithfulness.declare import STEPS, metrics
+from explainers.features.image import FILL_NAMES
+from whyscope.charts.look import as_image
+from whyscope.charts.overlay import data_uri
+from whyscope.evaluation.source import Source
+from whyscope.findings import html
+from whyscope.findings.finding import Gallery, Picture
+from whyscope.jobs.pictures import place_in_data, predicted
+from whyscope.model import Model
+from whyscope.ui import frame, link
+from whyscope.ui.link import Choice
+
+_FILLS = {"auto": "Each metric's own"} | {name: words.capitalize() for name, words in FILL_NAMES.items()}
+_RANKS = {"signed": "Value, so that evidence against comes last", "absolute": "Size, whatever the sign"}
+
+RANK = Choice("rank", "signed", link.one_of(get_args(Rank)))
+_FILL = Choice("fill", "auto", link.one_of(_FILLS))
+_STEPS = Choice("steps", STEPS, link.number(int, 1, 256))
+
+
+def pick_metrics(name: str, default: Sequence[str], offered: Sequence[str]) -> list[str]:
+    choice = Choice(name, list(default), link.several(link.one_of(offered), len(offered)))
+    about = "\n".join(
+        f"- **{one.title}.** {one.summary} {one.paper}." for one in map(metrics().__getitem__, offered)
+    )
+    st.pills(
+        "Metrics",
+        offered,
+        selection_mode="multi",
+        format_func=lambda one: metrics()[one].title + " (slow)" * metrics()[one].slow,
+        help=about,
+        **choice.bound("default"),
+    )
+    choice.complain()
+    return [one for one in offered if one in choice.read()]
+
+
+def pick_rules() -> dict[str, Any]:
+    """The rank, the fill and the steps."""
+    choices = (RANK, _FILL, _STEPS)
+    changed = sum(choice.read() != choice.default for choice in choices)
+    with st.popover(f"Settings · {changed}" if changed else "Settings", key="rules"), st.container(width=340):
+        pick_rank()
+        st.selectbox("Removed pixels become", format_func=_FILLS.__getitem__, **_FILL.among(_FILLS))
+        st.number_input("Steps of the deletion and insertion curves", 1, 256, **_STEPS.bound())
+    for choice in choices:
+        choice.complain()
+    return {
+        "rank": RANK.read(),
+        "fill": None if _FILL.read() == "auto" else _FILL.read(),
+        "steps": _STEPS.read(),
+    }
+
+
+def pick_rank() -> str:
+    st.selectbox("Rank pixels by", format_func=_RANKS.__getitem__, **RANK.among(_RANKS))
+    return RANK.read()
+
+
+def pick_region(model: Model, picture: str) -> np.ndarray:
+    """A data set's own box or mask, or else a box that the visitor sets."""
+    pixels, place = predicted(model, picture).seen.pixels, place_in_data(picture)
+    region = place and Source(place[0], model.network.preprocessing).region(place[1])
+    with st.container(horizontal=True, vertical_alignment="center", border=True):
+        preview = st.container(width=140)
+        with st.container():
+            if region is None:
+                region = _box(pixels.shape[:2])
+            else:
+                frame.aside("The pointing game uses the region that the data set marks, shown bright.")
+    shown = Picture(
+        uri=data_uri(as_image(np.where(region[..., None], pixels, pixels // 4))), name="The marked object"
+    )
+    preview.html(f'<div class="ws-marked">{html.block(Gallery(pictures=(shown,)))}</div>')
+    return region
+
+
+def _box(shape: tuple[int, ...]) -> np.ndarray:
+    def span(text: str) -> tuple[int, int]:
+        ends = tuple(map(link.number(int, 0, 100), text.split(",")))
+        if len(ends) != 2 or ends[0] > ends[1]:
+            raise ValueError("two rising percentages, such as 25,75")
+        return ends
+
+    region, spans = np.zeros(shape, bool), []
+    for name, label, side in (
+        ("box.rows", "top to bottom", shape[0]),
+        ("box.columns", "left to right", shape[1]),
+    ):
+        choice = Choice(name, (25, 75), span)
+        st.slider(f"The object, for the pointing game: {label}", 0, 100, format="%d%%", **choice.bound())
+        choice.complain()
+        first, last = (round(end * side / 100) for end in choice.read())
+        spans.append(slice(min(first, side - 1), max(last, first + 1)))
+    region[*spans] = True
+    return region

@@ -1,0 +1,134 @@
+"""The Faithfulness page's verdicts and curves, each following its own job."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import streamlit as st
+from PIL import Image
+
+from explainers.faithfulness.declare import Metric
+from whyscope.charts import captions, figures
+from whyscope.charts.look import Look, as_image, fitted
+from whyscope.charts.overlay import data_uri
+from whyscope.evaluation.score import Score
+from whyscope.findings import html
+from whyscope.findings.finding import Cell, Gallery, Picture, Table, Text
+from whyscope.findings.picture import badge, in_numbers, judged
+from whyscope.jobs.board import BOARD, Status
+from whyscope.jobs.orders import VerdictOrder
+from whyscope.ui import frame
+from whyscope.ui.badge import follow_verdict
+from whyscope.ui.finding_view import pin_button
+
+_POLL_SECONDS = 0.6
+
+
+def follow_all(orders: Sequence[VerdictOrder]) -> list[Status]:
+    """The first that is unfinished goes first, so that verdicts come one by one and not all at the end."""
+    statuses: list[Status] = []
+    for order in orders:
+        waits = any(status.running for status in statuses)
+        statuses.append(
+            Status(running=True)
+            if waits and not BOARD.has(order)
+            else follow_verdict(replace(order, is_urgent=True))
+        )
+    return statuses
+
+
+def show_verdicts(orders: Sequence[VerdictOrder], statuses: Sequence[Status], look: Look) -> None:
+    running = sum(status.running for status in statuses)
+    scores = [status.result for status in statuses if status.result is not None]
+    finding = judged(orders[0].result, scores, look) if scores else None
+    with st.container(horizontal=True, vertical_alignment="top"):
+        st.html(
+            html.heading(finding) if finding else html.label("Testing the map…" if running else "No verdict")
+        )
+        if finding is not None and not running:
+            pin_button(finding)
+    st.fragment(_table, run_every=_POLL_SECONDS if running else None)(orders, running)
+    errors = dict.fromkeys(status.error for status in statuses if status.error)
+    for error in errors:
+        frame.notice(error)
+    if errors and st.button("Try again", size="small"):
+        for order in orders:
+            BOARD.again(frame.viewer(), order)
+        st.rerun()
+    frame.aside(
+        *(
+            f"{order.metric.title}: {note}"
+            for order, status in zip(orders, statuses, strict=True)
+            if status.result
+            for note in status.result.notes
+        )
+    )
+
+
+def _table(orders: Sequence[VerdictOrder], running: int) -> None:
+    statuses = follow_all(orders)
+    if sum(status.running for status in statuses) != running:
+        st.rerun()
+    rows: list[list[str | Cell]] = []
+    for order, status in zip(orders, statuses, strict=True):
+        name = Cell(text=order.metric.title, small=order.metric.direction)
+        if status.result is not None:
+            rows.append([name, badge(status.result), in_numbers(status.result)])
+        else:
+            words = (
+                "" if status.error else f"Testing… {status.fraction:.0%}" if status.activity else "Waiting"
+            )
+            rows.append([name, Cell(small=words or "No verdict"), Cell()])
+    st.html(html.block(Table.of(("Metric", "Verdict", "Score"), rows)))
+
+
+def show_curves(orders: Sequence[VerdictOrder], statuses: Sequence[Status]) -> None:
+    with st.grid(2, min_column_width=330):
+        for order, status in zip(orders, statuses, strict=True):
+            if status.result is not None and order.metric.curve is not None:
+                with st.card(
+                    order.metric.title,
+                    caption=frame.literal(order.metric.summary),
+                    key=f"curve-{order.metric.name}",
+                ):
+                    _curve(order, status.result)
+
+
+@st.fragment
+def _curve(order: VerdictOrder, score: Score) -> None:
+    metric = order.metric
+    assert metric.curve is not None and score.shares is not None
+    shares, step = score.shares.tolist(), None
+    chart = st.container()
+    if metric.curve.picture is not None:
+        step = st.select_slider(
+            metric.curve.across,
+            range(len(shares)),
+            max(len(shares) // 4, 1),
+            format_func=lambda index: f"{shares[index]:.{int(len(shares) > 80)}%}",
+            key=f"step-{metric.name}-{len(shares)}",
+        )
+        st.html(f'<div class="ws-steps">{html.block(_pictures(order, metric, score, step))}</div>')
+        st.html(html.block(Text(text=f"Removed pixels become {score.fill}.")))
+    figure = figures.score_curve(score, metric.curve, None if step is None else shares[step])
+    chart.plotly_chart(figure, config=figures.CONFIG, key=f"curve-chart-{metric.name}")
+
+
+def _pictures(order: VerdictOrder, metric: Metric, score: Score, step: int) -> Gallery:
+    assert score.shares is not None and score.curve is not None and score.control_curves is not None
+    typical = int(score.controls.argsort()[len(score.controls) // 2])
+    pictures = []
+    for caption, row, curve in (
+        ("By this map", 0, score.curve),
+        ("By a typical control", 1 + typical, score.control_curves[typical]),
+    ):
+        pixels = order.case.picture_at(metric, float(score.shares[step]), row)
+        image = as_image(pixels).resize(fitted(pixels.shape, 448), Image.Resampling.NEAREST)
+        seen = (
+            captions.chance(curve[step])
+            if order.case.target.versus is None
+            else f"a gap of {curve[step]:.0%}"
+        )
+        pictures.append(
+            Picture(uri=data_uri(image, "jpeg"), caption=caption, small=f"The model gives {seen}")
+        )
+    return Gallery(pictures=tuple(pictures))
