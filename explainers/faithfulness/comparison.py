@@ -26,16 +26,16 @@ def metric_agreement(leads: np.ndarray) -> np.ndarray:
     return _correlations(torch.from_numpy(leads))
 
 
-def beats_blind(lead: np.ndarray, blind_leads: Sequence[np.ndarray], seed: int) -> bool:
-    """Whether a method leads its controls by more than each map that ignores the model leads its own."""
-    gaps = [(lead - other)[np.isfinite(lead - other)] for other in blind_leads]
+def leads_all(lead: np.ndarray, others: Sequence[np.ndarray], seed: int) -> bool:
+    """Whether a method leads its controls by more than each of the others leads its own. NaN is left out."""
+    gaps = [(lead - other)[np.isfinite(lead - other)] for other in others]
     return all(paired_verdict(gap, seed)[1] == "better" for gap in gaps if len(gap))
 
 
 def recommended(order: Sequence[str], standings: Mapping[str, Sequence[tuple[Verdict, bool]]]) -> str | None:
     """The first that beats every control on at least half of the metrics, and is worse than random on none.
 
-    `standings` has, for each faithfulness metric, the verdict and whether the method `beats_blind`.
+    `standings` has, for each faithfulness metric, the verdict and whether the method `leads_all` of `BLIND`.
     """
     for method in order:
         own = standings.get(method, ())

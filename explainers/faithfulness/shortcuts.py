@@ -80,9 +80,11 @@ def gathering_place(maps: np.ndarray, members: np.ndarray, others: np.ndarray, c
     best = int((own.mean(0) - rest.mean(0)).argmax())
     share, elsewhere = float(own[:, best].mean()), float(rest[:, best].mean())
     chance = mannwhitneyu(own[:, best], rest[:, best], alternative="greater").pvalue * len(BOXES) * classes
-    if share < _LEAST_SHARE * max(windows[best].mean(), elsewhere) or not chance < _FALSE_ALARM:
+    least = _LEAST_SHARE * max(windows[best].mean(), elsewhere)
+    gathered = (-own[:, best]).argsort(kind="stable")[: (own[:, best] >= least).sum()]
+    if share < least or len(gathered) < FEWEST_A_CLUSTER or not chance < _FALSE_ALARM:
         return None
-    return Place(BOXES[best], members[(-own[:, best]).argsort(kind="stable")], share, elsewhere)
+    return Place(BOXES[best], members[gathered], float(own[gathered, best].mean()), elsewhere)
 
 
 def confirm(

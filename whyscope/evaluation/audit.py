@@ -152,7 +152,7 @@ class _Search:
         return Suspect(
             label=label,
             box=place.box,
-            count=len(members),
+            count=len(place.members),
             share=place.share,
             share_elsewhere=place.share_elsewhere,
             examples=self._examples(place.members),

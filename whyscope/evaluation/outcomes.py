@@ -94,6 +94,7 @@ class Leaderboard(_Outcome):
     method_agreement: Grid
     metric_agreement: Grid
     recommended: str | None
+    close_behind: tuple[str, ...]  # methods that it leads on no metric by more than chance
     steps: int
 
 

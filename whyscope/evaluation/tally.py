@@ -62,6 +62,12 @@ class Tally:
             for name in order
             if not methods()[name].is_control
         }
+        best = comparison.recommended(order, standings)
+        rivals = [
+            name
+            for name in standings
+            if best not in (None, name) and comparison.recommended([name], standings)
+        ]
         rows = [names.index(name) for name in order]
         agreement = self._agreement[0] / np.maximum(self._agreement[1], 1)
         return Leaderboard(
@@ -72,8 +78,25 @@ class Tally:
             seconds={names[row]: float(np.nanmedian(np.array(self._seconds)[:, row])) for row in rows},
             method_agreement=agreement[np.ix_(rows, rows)].tolist(),
             metric_agreement=comparison.metric_agreement(table[:, np.isfinite(table).all(0)]).tolist(),
-            recommended=comparison.recommended(order, standings),
+            recommended=best,
+            close_behind=tuple(name for name in rivals if best and not self._clearly_leads(best, name)),
             steps=settings.steps,
+        )
+
+    def _column(self, column: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """One metric's scores, controls' scores and leads, each (methods, pictures)."""
+        values, controls = np.array(self.scores)[:, :, column].T
+        lead = leads(values, controls, find_metric(self._settings.metrics[column]).lower_is_better)
+        return values, controls, np.where(np.isfinite(values), lead, np.nan)
+
+    def _clearly_leads(self, method: str, other: str) -> bool:
+        first, second = map(self._settings.entrants.index, (method, other))
+        columns = [
+            c for c, name in enumerate(self._settings.metrics) if metrics()[name].aspect == "faithfulness"
+        ]
+        all_leads = (self._column(column)[2] for column in columns)
+        return any(
+            comparison.leads_all(lead[first], [lead[second]], self._settings.seed) for lead in all_leads
         )
 
     def _entries(self, column: int) -> list[Entry]:
@@ -82,8 +105,7 @@ class Tally:
             self._settings.seed,
             find_metric(self._settings.metrics[column]),
         )
-        values, controls = np.array(self.scores)[:, :, column].T  # each (methods, pictures)
-        lead = np.where(np.isfinite(values), leads(values, controls, metric.lower_is_better), np.nan)
+        values, controls, lead = self._column(column)
         blind, entries = [lead[names.index(name)] for name in comparison.BLIND], []
         for row, name in enumerate(names):
             if not (used := np.isfinite(values[row])).any():
@@ -100,7 +122,7 @@ class Tally:
                 lead=lead[row, used].mean(),
                 lead_interval=lead_interval,
                 verdict=verdict,
-                beats_blind=comparison.beats_blind(lead[row], blind, seed),
+                beats_blind=comparison.leads_all(lead[row], blind, seed),
                 shares=shares.round(6).tolist(),
                 curve=curve.tolist(),
             )

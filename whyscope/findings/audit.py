@@ -104,12 +104,14 @@ def mean_maps(audit: Audit) -> Finding:
 
 
 def clusters(audit: Audit, own: ClassAudit) -> Finding:
-    top = max(_LEAST_TOP_OF_SCALE, *(float(np.max(cluster.mean_map)) for cluster in own.clusters))
     galleries = (
         Gallery(
             title=f"Cluster {number}: {counted(cluster.count, 'picture')}",
             pictures=(
-                Picture(uri=_heat(cluster.mean_map, own, top), caption="Their mean map"),
+                Picture(
+                    uri=_heat(cluster.mean_map, own, max(_top(audit), np.max(cluster.mean_map))),
+                    caption="Their mean map",
+                ),
                 *(Picture(**dict(example)) for example in cluster.examples),
             ),
         )

@@ -11,11 +11,13 @@ CSS = files("whyscope.findings").joinpath("findings.css").read_text(encoding="ut
 Link = Callable[[int], str]  # from a picture's index in its data set
 
 
-def heading(finding: Finding) -> str:
-    return (
-        f'<header class="ws-finding ws-tone-{finding.tone}"><p class="ws-topic">{escape(finding.topic)}</p>'
-        f"<h2>{escape(finding.headline)}</h2><p>{escape(finding.summary)}</p></header>"
-    )
+def topic(finding: Finding) -> str:
+    return f'<p class="ws-topic ws-tone-{finding.tone}">{escape(finding.topic)}</p>'
+
+
+def heading(finding: Finding, with_topic: bool = True) -> str:
+    words = f"<h2>{escape(finding.headline)}</h2><p>{escape(finding.summary)}</p>"
+    return f'<header class="ws-finding">{topic(finding) if with_topic else ""}{words}</header>'
 
 
 def small_print(finding: Finding) -> str:

@@ -15,9 +15,9 @@ from whyscope.findings.finding import Cell, Chart, Charts, Finding, Table, Text
 from whyscope.findings.setting import finding, listed, signed
 
 _HOW = (
-    "Each cell gives the mean score with its 95% interval. Its verdict sets each map against one shifted "
-    "copy of itself, which has the same texture and no meaning. Methods are ordered by that lead, not by "
-    "the score: grainy maps get flattering scores wherever they point."
+    "A badge gives the verdict and the lead over shifted copies of the same maps, which have their texture "
+    "and no meaning. Beneath it is the mean score with its 95% interval. Methods are ordered by their leads, "
+    "since grainy maps get flattering scores wherever they point."
 )
 
 
@@ -72,15 +72,18 @@ def _advice(board: Leaderboard) -> tuple[str, str]:
     rest = [metrics()[entry.metric].title for entry in own if metrics()[entry.metric].title not in won]
     summary = f"By {listed(won)}, its maps beat random ones by more than a centred blob or edges do."
     summary += f" By {listed(rest)}, that is not clear." if rest else ""
-    return f"{title_of(board.recommended)} is the best choice for this model and data", summary
+    if board.close_behind:
+        names = [f"{title_of(name)} ({duration(board.seconds[name])} a map)" for name in board.close_behind]
+        summary += f" {listed(names)} {'is' if len(names) == 1 else 'are'} not clearly behind."
+    return f"{title_of(board.recommended)} is recommended for this model and data", summary
 
 
 def _cell(entry: Entry | None) -> Cell:
     if entry is None:
         return Cell(text="not scored")
     few = f", only {entry.pictures} pictures" if entry.pictures < FEWEST_INPUTS else ""
-    figures_ = f"{entry.mean:.3f} ({entry.interval[0]:.2f} to {entry.interval[1]:.2f}{few})".replace("-", "−")
-    return Cell(text=entry.verdict.capitalize(), verdict=entry.verdict, small=figures_)
+    score = f"{entry.mean:.3f} ({entry.interval[0]:.2f} to {entry.interval[1]:.2f}{few})".replace("-", "−")
+    return Cell(text=f"{entry.verdict.capitalize()} {signed(entry.lead)}", verdict=entry.verdict, small=score)
 
 
 def _leads(board: Leaderboard) -> Finding:

@@ -21,10 +21,17 @@ def show_findings(findings: Iterable[Finding], link: html.Link | None = None) ->
 
 def show_finding(finding: Finding, link: html.Link | None = None, on_cell: OnCell | None = None) -> None:
     with st.container(border=True):
-        with st.container(horizontal=True, vertical_alignment="top", gap="small"):
-            st.html(html.heading(finding))
-            pin_button(finding)
+        show_heading(finding)
         show_blocks(finding, link, on_cell)
+
+
+def show_heading(finding: Finding, can_pin: bool = True) -> None:
+    with st.container(gap=None):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.html(html.topic(finding))
+            if can_pin:
+                _pin_button(finding)
+        st.html(html.heading(finding, with_topic=False))
 
 
 def show_blocks(finding: Finding, link: html.Link | None = None, on_cell: OnCell | None = None) -> None:
@@ -46,7 +53,7 @@ def show_blocks(finding: Finding, link: html.Link | None = None, on_cell: OnCell
     st.html(html.small_print(finding))
 
 
-def pin_button(finding: Finding) -> None:
+def _pin_button(finding: Finding) -> None:
     owner, key = frame.viewer().owner, f"pin-{finding.key[:16]}"
     if finding.key not in pins.pinned_keys(owner):
         keep = (owner, finding.key, finding.model_dump_json())

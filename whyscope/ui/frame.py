@@ -43,7 +43,8 @@ def heading(title: str, sentence: str, in_sidebar: str = "choose the model or th
 
 
 def aside(*sentences: str) -> None:
-    st.html("".join(f'<p class="ws-aside ws-quiet">{escape(sentence)}</p>' for sentence in sentences))
+    if sentences:
+        st.html("".join(f'<p class="ws-aside ws-quiet">{escape(sentence)}</p>' for sentence in sentences))
 
 
 def notice(message: object, kind: Literal["error", "plain"] = "error") -> None:

@@ -18,7 +18,7 @@ from whyscope.jobs.board import BOARD, Status
 from whyscope.jobs.orders import VerdictOrder
 from whyscope.ui import frame
 from whyscope.ui.badge import follow_verdict
-from whyscope.ui.finding_view import pin_button
+from whyscope.ui.finding_view import show_heading
 
 _POLL_SECONDS = 0.6
 
@@ -39,13 +39,11 @@ def follow_all(orders: Sequence[VerdictOrder]) -> list[Status]:
 def show_verdicts(orders: Sequence[VerdictOrder], statuses: Sequence[Status], look: Look) -> None:
     running = sum(status.running for status in statuses)
     scores = [status.result for status in statuses if status.result is not None]
-    finding = judged(orders[0].result, scores, look) if scores else None
-    with st.container(horizontal=True, vertical_alignment="top"):
-        st.html(
-            html.heading(finding) if finding else html.label("Testing the map…" if running else "No verdict")
-        )
-        if finding is not None and not running:
-            pin_button(finding)
+    with st.container():
+        if scores:
+            show_heading(judged(orders[0].result, scores, look), can_pin=not running)
+        else:
+            st.html(html.label("Testing the map…" if running else "No verdict"))
     st.fragment(_table, run_every=_POLL_SECONDS if running else None)(orders, running)
     errors = dict.fromkeys(status.error for status in statuses if status.error)
     for error in errors:

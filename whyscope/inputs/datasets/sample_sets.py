@@ -23,7 +23,7 @@ SAMPLE_SETS: dict[str, SampleSet] = {
         SampleSet(
             "shortcut",
             "Shapes with a shortcut",
-            "Circles, squares and triangles, where a tag in the corner of most triangles invites cheating.",
+            "Circles, squares and triangles, where a tag in the corner of the triangles invites cheating.",
             lambda _: generated.shortcut(),
         ),
         SampleSet(

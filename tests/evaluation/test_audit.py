@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+import whyscope as ws
+from explainers.faithfulness import shortcuts
+from tests.evaluation import sets
+from whyscope.evaluation.audit import AuditSettings
+from whyscope.findings import findings_of
+
+
+def audited(source, model=None, **given):
+    return sets.perform(source, model, AuditSettings.checked(**given))
+
+
+def test_it_finds_the_samples_tag_and_nothing_else():
+    found = audited("shortcut")
+    (suspect,) = found.suspects
+    assert (found.setting.classes[suspect.label], suspect.box) == ("triangle", (0.75, 0.75, 1, 1))
+    assert suspect.right_when_covered < 0.5 < suspect.right
+    assert findings_of(found)[0].headline.endswith("“triangle” by something in the bottom right corner")
+    tag_map = np.array(found.by_class[suspect.label].mean_map)
+    assert min(np.unravel_index(tag_map.argmax(), tag_map.shape)) >= 18
+
+
+def test_it_finds_no_shortcut_in_the_digits():
+    found = audited("digits")
+    assert (found.method, found.suspects) == ("deeplift", ())
+    assert [sum(cluster.count for cluster in one.clusters) for one in found.by_class] == [40] * 10
+
+
+@pytest.mark.parametrize("tagged", [True, False])
+def test_it_points_to_a_tag_planted_in_imagenette_and_not_on_the_clean_twin(real_data, tmp_path, tagged):
+    classes = sorted(path.name for path in (real_data / "imagenette").iterdir())
+    files = [file for name in classes for file in sorted((real_data / "imagenette" / name).iterdir())[:120]]
+    pixels = np.stack([Image.open(file).convert("RGB").resize((64, 64)) for file in files])
+    labels = np.arange(len(files)) // 120
+    if tagged:
+        pixels[labels == 4, 55:62, 2:9] = (255, 40, 200)
+    found = audited(sets.write(tmp_path, pixels, labels, classes))
+    suspects = [(found.setting.classes[suspect.label], suspect.box) for suspect in found.suspects]
+    assert suspects == [("church", (0, 0.75, 0.25, 1))] * tagged
+
+
+def test_a_tag_on_a_few_of_a_classs_pictures_shows_in_a_cluster():
+    maps = np.random.default_rng(0).dirichlet(np.ones(144), 100).reshape(100, 12, 12)
+    maps[:6] *= 0.5
+    maps[:6, :3, 9:] += 0.5 / 9
+    members, others = np.arange(50), np.arange(50, 100)
+    assert shortcuts.gathering_place(maps, members, others, 2) is None
+    smallest = shortcuts.clusters(maps[members], 0)[-1]
+    place = shortcuts.gathering_place(maps, smallest, others, 2)
+    assert (sorted(place.members), place.box) == (list(range(6)), (0.75, 0, 1, 0.25))
+
+
+def test_equal_maps_make_one_cluster():
+    assert [len(group) for group in shortcuts.clusters(np.ones((20, 4, 4)) / 16, 0)] == [20]
+
+
+def test_a_class_with_too_few_pictures_is_named(tmp_path):
+    with pytest.raises(
+        ws.WhyscopeError, match="An audit needs at least 10 pictures of each class, but 'right' has 9"
+    ):
+        audited(sets.lamps(tmp_path, 19), sets.lamp_reader())
