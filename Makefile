@@ -16,7 +16,7 @@ lint: .venv/.tools
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.tools
+bench: .venv/.peers
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/pip:
@@ -31,3 +31,7 @@ $(BIN)/pip:
 .venv/.tools: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --editable '.[dev]'
 	touch $@ .venv/.installed
+
+.venv/.peers: .venv/.tools
+	$(BIN)/pip install --editable '.[bench]'
+	touch $@

@@ -5,7 +5,7 @@ import sys
 import torch
 
 import whyscope as ws
-from benchmarks import memory, peers, rise
+from benchmarks import data_sets, deletion, memory, peers, rise
 from explainers.engine.run import Run
 from whyscope.loading.catalogue import DEFAULT_MODEL
 
@@ -15,6 +15,9 @@ PARTS = {
     "rise": rise.measure,
     "shap": peers.partition_shap,
     "deeplift": peers.deeplift,
+    "deletion": deletion.measure,
+    "roar": data_sets.roar_on_digits,
+    "growth": data_sets.growth,
 }
 
 

@@ -1,8 +1,12 @@
 """What the benchmarks share: timing, and a line of the report."""
 
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+
+import psutil
 
 from explainers.engine.run import Run
 from whyscope.request import Request
@@ -32,6 +36,26 @@ def seconds(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
+
+
+@contextmanager
+def peak_memory() -> Iterator[Callable[[], float]]:
+    """In MB. Sampled, because the system's own high-water mark would be that of loading the model."""
+    process, ended = psutil.Process(), threading.Event()
+    seen = [process.memory_info().rss]
+
+    def watch() -> None:
+        while not ended.wait(0.002):
+            seen[0] = max(seen[0], process.memory_info().rss)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield lambda: seen[0] / 1e6
+    finally:
+        ended.set()
+        watcher.join()
+        seen[0] = max(seen[0], process.memory_info().rss)
 
 
 def timed(request: Request) -> Timed:

@@ -1,14 +1,11 @@
 """The process's resident memory: at ten times the masks, and over many explanations."""
 
 import itertools
-import threading
 from collections.abc import Iterator
 from typing import Any
 
-import psutil
-
 import whyscope as ws
-from benchmarks.measure import Line
+from benchmarks.measure import Line, peak_memory
 from whyscope.inputs.samples import SAMPLES
 from whyscope.model import Model
 
@@ -37,21 +34,9 @@ def measure(model: Model) -> Iterator[Line]:
 
 
 def _peak(model: Model, sample: str, method: str, **options: Any) -> float:
-    """Sampled, because the system's own high-water mark would be that of loading the model."""
-    process, ended, seen = psutil.Process(), threading.Event(), [0]
-
-    def watch() -> None:
-        while not ended.wait(0.002):
-            seen[0] = max(seen[0], process.memory_info().rss)
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
+    with peak_memory() as peak:
         ws.explain(model, SAMPLES[sample].photo().image, method, **options)
-    finally:
-        ended.set()
-        watcher.join()
-    return max(seen[0], process.memory_info().rss) / 1e6
+    return peak()
 
 
 def _growth(what: str, before: float, after: float, allowed: float) -> Line:

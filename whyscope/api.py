@@ -22,7 +22,7 @@ from whyscope.evaluation import arguments
 from whyscope.evaluation.case import Case, Rules
 from whyscope.evaluation.region import seen_region
 from whyscope.evaluation.roar_result import RoarResult
-from whyscope.evaluation.roar_settings import FRACTIONS, METHODS, REPEATS, RoarSettings
+from whyscope.evaluation.roar_settings import FRACTIONS, REPEATS, RoarSettings
 from whyscope.evaluation.score import Score
 from whyscope.evaluation.work import Work
 from whyscope.inputs.datasets import open_data
@@ -117,7 +117,7 @@ def evaluate(
 
 def roar(
     data: str | os.PathLike[str],
-    methods: Sequence[str] = METHODS,
+    methods: Sequence[str],
     *,
     model: Model | None = None,
     label: str | None = None,

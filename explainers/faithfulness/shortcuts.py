@@ -3,7 +3,7 @@
 Maps only propose a place. The model then has to confirm it, on pictures with that place pasted in.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +16,7 @@ FEWEST_A_CLUSTER = 5
 _MOST_CLUSTERS = 4
 _WINDOW, _STRIDES = 0.25, 6  # a window's side as a share of the picture's; its steps along a side
 _LEAST_SHARE = 2.0  # times the window's area, and times what other classes put there
+_LEAST_BORDER_SHARE = 4.0  # times its area
 _FALSE_ALARM = 0.01
 _MOST_TRIED = 48
 _LEAST_TURNED, _LEAST_LOST = 0.25, 0.1
@@ -70,21 +71,33 @@ def clusters(maps: np.ndarray, seed: int) -> list[np.ndarray]:
     return sorted(ordered, key=len, reverse=True)
 
 
-def gathering_place(maps: np.ndarray, members: np.ndarray, others: np.ndarray, classes: int) -> Place | None:
+def gathering_places(
+    maps: np.ndarray, members: np.ndarray, others: np.ndarray, classes: int
+) -> Iterator[Place]:
+    """Where these maps gather and other classes' do not; then where on the border they gather at all.
+
+    The second is for a corner in which each class has a mark of its own, such as its hospital's.
+    """
     from scipy.stats import mannwhitneyu
 
     if len(members) < FEWEST_A_CLUSTER or not len(others):
-        return None
+        return
     windows = np.stack([_inside(box, maps.shape[1:]) for box in BOXES]).reshape(len(BOXES), -1)
     own, rest = (maps[rows].reshape(len(rows), -1) @ windows.T for rows in (members, others))
-    best = int((own.mean(0) - rest.mean(0)).argmax())
-    share, elsewhere = float(own[:, best].mean()), float(rest[:, best].mean())
+    areas, shares, elsewhere = windows.mean(1), own.mean(0), rest.mean(0)
+
+    def place_at(window: int, least: float) -> Iterator[Place]:
+        gathered = (-own[:, window]).argsort(kind="stable")[: (own[:, window] >= least).sum()]
+        if shares[window] >= least and len(gathered) >= FEWEST_A_CLUSTER:
+            share = float(own[gathered, window].mean())
+            yield Place(BOXES[window], members[gathered], share, float(elsewhere[window]))
+
+    best = int((shares - elsewhere).argmax())
     chance = mannwhitneyu(own[:, best], rest[:, best], alternative="greater").pvalue * len(BOXES) * classes
-    least = _LEAST_SHARE * max(windows[best].mean(), elsewhere)
-    gathered = (-own[:, best]).argsort(kind="stable")[: (own[:, best] >= least).sum()]
-    if share < least or len(gathered) < FEWEST_A_CLUSTER or not chance < _FALSE_ALARM:
-        return None
-    return Place(BOXES[best], members[gathered], float(own[gathered, best].mean()), elsewhere)
+    if chance < _FALSE_ALARM:
+        yield from place_at(best, _LEAST_SHARE * max(areas[best], elsewhere[best]))
+    best = int(np.where(list(map(_is_central, BOXES)), 0, shares / areas).argmax())
+    yield from place_at(best, _LEAST_BORDER_SHARE * areas[best])
 
 
 def confirm(

@@ -17,6 +17,8 @@ from whyscope.formats import file_stem
         ("predict", ["model", "x"]),
         ("explain", ["model", "x", "method"]),
         ("load_result", ["path"]),
+        ("evaluate", ["model", "x", "explanation"]),
+        ("roar", ["data", "methods"]),
     ],
 )
 def test_arguments_with_a_default_are_keyword_only(function, positional):

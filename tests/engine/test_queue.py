@@ -13,11 +13,11 @@ from tests.methods.helpers import Passes, load, picture, stream, tiny_net, varia
 PATIENCE = 30  # seconds; reached only by a test that fails
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
+def wait_until(condition, seconds=PATIENCE):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.001)
+        time.sleep(0.001 if seconds == PATIENCE else 0.05)
 
 
 def take_a_turn(queue, run, then=lambda: None):

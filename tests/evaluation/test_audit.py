@@ -47,10 +47,19 @@ def test_a_tag_on_a_few_of_a_classs_pictures_shows_in_a_cluster():
     maps[:6] *= 0.5
     maps[:6, :3, 9:] += 0.5 / 9
     members, others = np.arange(50), np.arange(50, 100)
-    assert shortcuts.gathering_place(maps, members, others, 2) is None
+    assert list(shortcuts.gathering_places(maps, members, others, 2)) == []
     smallest = shortcuts.clusters(maps[members], 0)[-1]
-    place = shortcuts.gathering_place(maps, smallest, others, 2)
+    place = next(shortcuts.gathering_places(maps, smallest, others, 2))
     assert (sorted(place.members), place.box) == (list(range(6)), (0.75, 0, 1, 0.25))
+
+
+def test_it_finds_a_corner_in_which_each_class_has_its_own_mark(tmp_path):
+    pixels, labels = np.random.default_rng(0).integers(60, 140, (80, 8, 8), np.uint8), np.arange(80) % 2
+    pixels[:, :2, 6:] = 255 * labels[:, None, None]
+    found = audited(sets.write(tmp_path, pixels, labels))
+    assert sorted((suspect.label, suspect.box) for suspect in found.suspects) == [
+        (n, (0.75, 0, 1, 0.25)) for n in (0, 1)
+    ]
 
 
 def test_equal_maps_make_one_cluster():

@@ -33,9 +33,10 @@ def test_an_exact_method_is_recommended_over_the_controls(lamps):
 
 
 def test_its_scores_are_those_of_evaluate(lamps):
+    """On a map without ties, which the two break from different seeds."""
     model, files = sets.lamp_reader(), sorted(lamps.glob("*/*.png"))
-    scores = [ws.evaluate(model, file, ws.explain(model, file, "deeplift"))["deletion"] for file in files]
-    found = entry(board(lamps, model, pictures=1000), "deeplift")
+    scores = [ws.evaluate(model, file, ws.explain(model, file, "edges"))["deletion"] for file in files]
+    found = entry(board(lamps, model, pictures=1000), "edges")
     assert (found.pictures, found.mean) == (48, pytest.approx(np.mean([score.value for score in scores])))
     np.testing.assert_allclose(found.curve, np.mean([score.curve for score in scores], 0), atol=1e-6)
     assert found.interval[0] < found.mean < found.interval[1]

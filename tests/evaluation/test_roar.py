@@ -105,10 +105,12 @@ def test_the_table_always_holds_random_and_the_fraction_0(lamps):
     assert "small network, from scratch" in result.retrained
 
 
-def test_the_seed_alone_decides_and_a_methods_company_does_not(lamps):
+def test_the_seed_alone_decides_and_a_methods_company_does_not(sixteen_features):
     state = torch.get_rng_state()
     alone, among, other = (
-        ws.roar(lamps, methods, seed=seed, **QUICK).table.query("method == 'vargrad'").score.tolist()
+        ws.roar(sixteen_features, methods, seed=seed, **QUICK | {"epochs": 1})
+        .table.query("method == 'vargrad'")
+        .score.tolist()
         for methods, seed in ((["vargrad"], 0), (["gradient", "smoothgrad", "vargrad"], 0), (["vargrad"], 1))
     )
     assert alone == among != other
@@ -151,8 +153,8 @@ def test_maps_are_made_at_the_models_size_and_shrunk_to_the_small_networks(lamps
     assert scores["input_x_gradient", 0.5] < 0.75
 
 
-def test_interrupted_work_goes_on_without_redoing_a_part(lamps, monkeypatch):
-    expected, trainings, rankings = ws.roar(lamps, "vargrad", **QUICK).table, [], []
+def test_interrupted_work_goes_on_without_redoing_a_part(monkeypatch):
+    expected, trainings, rankings = ws.roar("digits", "vargrad", **QUICK).table, [], []
     train, maps = retrainers.Retrainer.train, Explainable.maps
 
     def fail_at_the_fifth(self, *arguments):
@@ -167,8 +169,8 @@ def test_interrupted_work_goes_on_without_redoing_a_part(lamps, monkeypatch):
         Explainable, "maps", lambda self, *given: rankings.append(given[0]) or maps(self, *given)
     )
     with pytest.raises(KeyboardInterrupt):
-        ws.roar(lamps, "vargrad", **QUICK)
-    assert ws.roar(lamps, "vargrad", **QUICK).table.equals(expected)
+        ws.roar("digits", "vargrad", **QUICK)
+    assert ws.roar("digits", "vargrad", **QUICK).table.equals(expected)
     explained, untouched, reduced, on_masks = 1, 2, 3 * 2, 3
     assert len(trainings) == explained + untouched + reduced + on_masks + 1
     assert sorted(rankings) == [("edges",), ("vargrad",)]

@@ -133,9 +133,11 @@ def test_sensitivity_is_captums_on_the_same_nudges(net, model):
         torch.randint(2**31, (), generator=generator)  # the seed of the map that follows
 
     def explain(x):
-        return Saliency(net).attribute(x[0].detach().requires_grad_(), target=TARGET).amax(1)
+        return Saliency(net).attribute(x.detach().requires_grad_(), target=TARGET).amax(1)
 
-    captums = sensitivity_max(explain, (X,), lambda x: x + torch.stack(nudges))
+    captums = sensitivity_max(
+        lambda x: explain(x[0] if isinstance(x, tuple) else x)[:, None], X, lambda x: x + torch.stack(nudges)
+    )
     found = judged(model, "sensitivity", ws.explain(model, picture(), "gradient", target=TARGET))
     assert found.value == pytest.approx(float(captums), rel=1e-3)
 

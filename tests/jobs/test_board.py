@@ -16,6 +16,7 @@ from whyscope.jobs.board import Board, Viewer
 from whyscope.jobs.job import Job, stop_all
 from whyscope.jobs.pictures import keep_picture, order_for
 from whyscope.request import Request
+from whyscope.store.result_cache import find_result
 
 ANN, ANNS_OTHER_TAB, BO = Viewer("a" * 32, "1"), Viewer("a" * 32, "2"), Viewer("b" * 32, "3")
 ENDLESS = {"masks": 50_000, "tolerance": 0}
@@ -86,7 +87,7 @@ def test_a_cancel_keeps_the_rough_map_and_spares_the_other_visitor(jobs, model):
 
     jobs.cancel(BO, wanted)
     assert job.wait(PATIENCE)
-    assert board.find_result(wanted.owner, wanted.request.record(Run())) is None
+    assert find_result(wanted.owner, wanted.request.record(Run())) is None
     jobs.again(ANN, wanted)
     assert jobs.follow(ANN, wanted).running
 

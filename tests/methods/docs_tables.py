@@ -1,9 +1,10 @@
-"""The generated tables of docs/methods.md. `python -m tests.methods.docs_tables` rewrites them."""
+"""The generated tables of docs/. `python -m tests.methods.docs_tables` rewrites them."""
 
 import re
 from pathlib import Path
 
 from explainers.declare.method import methods
+from explainers.faithfulness.declare import metrics
 
 PAGE = Path(__file__).parents[2] / "docs" / "methods.md"
 
@@ -46,12 +47,27 @@ def options_table():
     )
 
 
-def refreshed(page):
-    for name, text in (("methods", methods_table()), ("options", options_table())):
+def metrics_table():
+    return table(
+        ["Name", "What it measures", "Better", "Paper"],
+        *([f"`{m.name}`", m.summary, m.direction.split()[0], m.paper] for m in metrics().values()),
+    )
+
+
+TABLES = {
+    PAGE: {"methods": methods_table, "options": options_table},
+    PAGE.with_name("verdicts.md"): {"metrics": metrics_table},
+}
+
+
+def refreshed(path):
+    page = path.read_text("utf-8")
+    for name, make in TABLES[path].items():
         before, _, after = re.split(rf"(?s)(?<=<!-- {name} -->\n)(.*)(?=<!-- /{name} -->)", page)
-        page = f"{before}{text}\n{after}"
+        page = f"{before}{make()}\n{after}"
     return page
 
 
 if __name__ == "__main__":
-    PAGE.write_text(refreshed(PAGE.read_text("utf-8")), "utf-8")
+    for path in TABLES:
+        path.write_text(refreshed(path), "utf-8")

@@ -6,13 +6,13 @@ import pytest
 import whyscope as ws
 from explainers import attribution
 from explainers.declare import method as registry
-from tests.methods.docs_tables import PAGE, refreshed
+from tests.methods.docs_tables import PAGE, TABLES, refreshed
 from tests.methods.helpers import SIZE, Formula, as_tensor, assert_same_map, load, picture
 
 
-def test_the_tables_of_methods_and_options_are_current():
-    page = PAGE.read_text("utf-8")
-    assert page == refreshed(page), "run: python -m tests.methods.docs_tables"
+@pytest.mark.parametrize("page", TABLES, ids=lambda page: page.name)
+def test_the_generated_tables_are_current(page):
+    assert page.read_text("utf-8") == refreshed(page), "run: python -m tests.methods.docs_tables"
 
 
 @pytest.fixture

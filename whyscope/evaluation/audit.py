@@ -1,6 +1,7 @@
 """Where a model looks, class by class, and whether that is a shortcut."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
 from typing import Any, Self
@@ -135,29 +136,28 @@ class _Search:
                 ),
             ),
             # A tag on only some of a class's pictures shows in a cluster, and fades in the whole.
-            "suspect": next(filter(None, (self._suspect(label, rows) for rows in (members, *groups))), None),
+            "suspect": next(self._suspects(label, [members, *groups]), None),
         }
         return {
             key: np.frombuffer(one.model_dump_json().encode(), np.uint8) for key, one in found.items() if one
         }
 
-    def _suspect(self, label: int, members: np.ndarray) -> Suspect | None:
-        others = np.flatnonzero(self._labels != label)
-        place = shortcuts.gathering_place(self._maps, members, others, len(set(self._labels)))
-        if place is None:
-            return None
-        confirmed = shortcuts.confirm(place, others, self._inputs, partial(self._says, label), self._seed)
-        if confirmed is None:
-            return None
-        return Suspect(
-            label=label,
-            box=place.box,
-            count=len(place.members),
-            share=place.share,
-            share_elsewhere=place.share_elsewhere,
-            examples=self._examples(place.members),
-            **asdict(confirmed),
-        )
+    def _suspects(self, label: int, groups: list[np.ndarray]) -> Iterator[Suspect]:
+        others, says = np.flatnonzero(self._labels != label), partial(self._says, label)
+        for members in groups:
+            for place in shortcuts.gathering_places(self._maps, members, others, len(set(self._labels))):
+                if (
+                    confirmed := shortcuts.confirm(place, others, self._inputs, says, self._seed)
+                ) is not None:
+                    yield Suspect(
+                        label=label,
+                        box=place.box,
+                        count=len(place.members),
+                        share=place.share,
+                        share_elsewhere=place.share_elsewhere,
+                        examples=self._examples(place.members),
+                        **asdict(confirmed),
+                    )
 
     def _inputs(self, rows: np.ndarray) -> torch.Tensor:
         return torch.stack(
