@@ -49,7 +49,7 @@ else:
     statuses = scoring.follow_all(verdicts)
 
     left, right = st.columns([1, 2])
-    with left, st.card(method.title, key=f"card-{method.name}") as header:
+    with left, st.card(method.title, key=f"card-{method.name}", height="content") as header:
         cards.show_body(method, order, status, look, wide=False)
         cards.show_options(method, model, header.header_extras)
     with right:

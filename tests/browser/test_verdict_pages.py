@@ -26,7 +26,7 @@ def test_a_map_gains_the_apis_verdict_and_the_badge_leads_to_its_curve(visit):
     visitor.press("why-gradcam")
     expect(visitor.part("verdicts")).to_contain_text(f"{score.value:.3g}, against")
     curve = visitor.part("curve-deletion")
-    expect(curve).to_contain_text("Range of 19 controls")
+    expect(curve).to_contain_text("19 controls")
     before = curve.locator("img").first.get_attribute("src")
     curve.get_by_role("slider").press("Home")
     expect(curve.locator("img").first).not_to_have_attribute("src", before)

@@ -35,7 +35,7 @@ def test_a_picture_gets_the_apis_scores_a_report_and_a_table(whyscope, card):
     assert [float(row["value"]) for row in rows(printed["files"]["csv"])] == [
         s.value for s in expected.values()
     ]
-    assert "Range of 19 controls" in Path(printed["files"]["html"]).read_text()
+    assert "19 controls" in Path(printed["files"]["html"]).read_text()
 
 
 def test_a_saved_result_is_judged_without_its_picture_but_never_picks_a_card(whyscope, card):

@@ -22,7 +22,7 @@ def test_a_mislabelled_picture_is_the_one_mistake(lamps):
     survey = sets.perform(lamps, model)
     accuracy, mistakes, doubts = findings_of(survey)
     assert accuracy.headline == "The model is right on 47 of 48 pictures (97.9%)"
-    assert "call “right” “left” (1 time)" in accuracy.summary
+    assert "take “right” for “left” (1 time)" in accuracy.summary
     assert accuracy.blocks[0].charts[0].figure["data"][1]["text"] == ["23", "", "1", "24"]
     assert [picture.name for picture in mistakes.blocks[0].pictures] == ["right/moved.png"]
     chances = {f"{p.parent.name}/{p.name}": ws.predict(model, p).scores.max() for p in lamps.glob("*/*")}

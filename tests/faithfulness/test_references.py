@@ -132,12 +132,11 @@ def test_sensitivity_is_captums_on_the_same_nudges(net, model):
         nudges.append(0.02 * (2 * torch.rand(X[0].shape, generator=generator) - 1))
         torch.randint(2**31, (), generator=generator)  # the seed of the map that follows
 
-    def explain(x):
-        return Saliency(net).attribute(x.detach().requires_grad_(), target=TARGET).amax(1)
+    def explain(inputs):
+        x = inputs[0] if isinstance(inputs, tuple) else inputs
+        return (Saliency(net).attribute(x.detach().requires_grad_(), target=TARGET).amax(1),)
 
-    captums = sensitivity_max(
-        lambda x: explain(x[0] if isinstance(x, tuple) else x)[:, None], X, lambda x: x + torch.stack(nudges)
-    )
+    captums = sensitivity_max(explain, X, lambda x: x + torch.stack(nudges))
     found = judged(model, "sensitivity", ws.explain(model, picture(), "gradient", target=TARGET))
     assert found.value == pytest.approx(float(captums), rel=1e-3)
 

@@ -63,6 +63,13 @@ def test_no_map_is_better_or_worse_for_a_model_that_ignores_the_picture(name):
     assert "ties with 19" in repr(score)
 
 
+def test_a_fill_that_leaves_the_class_readable_is_pointed_out():
+    model, image = toys.adding(np.linspace(0, 0.2, 64).reshape(8, 8))
+    found = ws.evaluate(model, image, np.arange(64).reshape(8, 8), target=0)
+    assert found["deletion"].notes == ()
+    assert "blurred copy, the model still gives 100%" in found["insertion"].notes[0]
+
+
 def test_a_map_with_too_few_distinct_controls_says_so():
     board = np.indices(SIZE).sum(0) % 2
     score = ws.evaluate(load(tiny_net()), picture(), board, metrics=["deletion"])["deletion"]

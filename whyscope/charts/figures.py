@@ -46,9 +46,14 @@ def score_curve(score: Score, curve: Curve, marked: float | None = None) -> go.F
     x, controls = score.shares.tolist(), score.control_curves
     band = _band(x, list(zip(controls.min(0), controls.max(0), strict=True)), GREY)
     traces = [
-        band.update(name=f"Range of {len(controls)} controls", showlegend=True),
+        band.update(name=f"{len(controls)} controls", showlegend=True),
         go.Scatter(
-            x=x, y=controls.mean(0).tolist(), name="Their mean", mode="lines", line=_line(GREY, "dash")
+            x=x,
+            y=controls.mean(0).tolist(),
+            name="Their mean",
+            showlegend=False,
+            mode="lines",
+            line=_line(GREY, "dash"),
         ),
         go.Scatter(x=x, y=score.curve.tolist(), name="This map", mode="lines", line=_line(ACCENT)),
     ]
@@ -135,9 +140,11 @@ def matrix(
             for row, column in cells
         ],
         hoverinfo="text",
+        textfont={"size": 13},
         mode="markers+text" if len(columns) <= _MOST_CELLS_WITH_NUMBERS else "markers",
         marker={"symbol": "square", "size": 26, "opacity": 0},
         selected={"marker": {"opacity": 0}},
+        unselected={"marker": {"opacity": 0}},
         showlegend=False,
     )
     plain = {"showgrid": False}

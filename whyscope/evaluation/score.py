@@ -8,6 +8,8 @@ from explainers.faithfulness.candidates import CONTROLS
 from explainers.faithfulness.declare import Metric, metrics
 from explainers.faithfulness.verdict import Standing, Verdict, standing
 
+_STILL_RECOGNISED = 0.75  # of the untouched picture's probability
+
 VERDICT_WORDS: dict[str, str] = {
     "better": "Better than random",
     "inconclusive": "Inconclusive",
@@ -53,6 +55,13 @@ class Score:
     @property
     def notes(self) -> tuple[str, ...]:
         notes = [self._declared.advice]
+        if self.curve is not None and self.metric in ("deletion", "insertion"):
+            whole, empty = self.curve[[0, -1] if self.metric == "deletion" else [-1, 0]]
+            if whole > 0 and empty > _STILL_RECOGNISED * whole:
+                notes.append(
+                    f"With every pixel replaced by {self.fill}, the model still gives {empty:.0%}, so this "
+                    "curve says little. Try another fill."
+                )
         if len(self.controls) < CONTROLS:
             notes.append(
                 f"Shifts and flips make only {len(self.controls)} other maps of this one, and a verdict "

@@ -39,7 +39,10 @@ def _verdicts(roar: Roar) -> Finding:
     if better:
         headline = f"{listed(better)} {'beats' if len(better) == 1 else 'beat'} a random ranking"
     else:
-        headline = "No method beats a random ranking"
+        leaky = entrants and all(_leaks(roar, curve) for curve in entrants)
+        headline = "No method beats a random ranking" + (
+            ", but their masks give the class away" if leaky else ""
+        )
     which, good = ("lowest", "more") if roar.mode == "kar" else ("highest", "less")
     height, width = roar.size
     summary = (

@@ -53,7 +53,7 @@ def accuracy(survey: Survey) -> Finding:
             1
         )[0]
         summary += (
-            f" Its commonest mistake is to call “{survey.answers[label]}” “{survey.answers[answer]}” "
+            f" Its commonest mistake is to take “{survey.answers[label]}” for “{survey.answers[answer]}” "
             f"({counted(times, 'time')})."
         )
     whole = len(survey.setting.classes) <= MOST_IN_MATRIX

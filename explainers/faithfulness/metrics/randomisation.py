@@ -28,7 +28,7 @@ _DEEPER_STAGES = 3  # after the output layer alone
     paper="Adebayo et al. 2018",
     lower_is_better=True,
     aspect="robustness",
-    curve=Curve("Share of layers randomised", "Likeness to the original map"),
+    curve=Curve("Share of layers randomised", "Likeness"),
     explains_again=1 + _DEEPER_STAGES,
     slow=True,
     advice="The controls keep nothing, so to match them is to pass. Near 1, the map ignores the weights.",
@@ -96,9 +96,9 @@ def _engine_for(module: nn.Module, original: Engine) -> Engine:
 
 
 def _likeness(original: Tensor, again: Tensor, candidates: Candidates) -> Tensor:
-    """A map that has gone flat has kept nothing, and scores 0."""
+    """A flat map scores 0. So does a contrary one, which would otherwise cancel a stage that survives."""
     signed, sizes = (
         (candidates.moved(standard_ranks(new)) * standard_ranks(old)).sum((1, 2))
         for old, new in ((original, again), (original.abs(), again.abs()))
     )
-    return torch.maximum(signed, sizes)
+    return torch.maximum(signed, sizes).clamp(min=0)

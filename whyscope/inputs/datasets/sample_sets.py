@@ -35,7 +35,7 @@ SAMPLE_SETS: dict[str, SampleSet] = {
         SampleSet(
             "digits",
             "Handwritten digits",
-            "1,797 handwritten digits from 0 to 9, at 8 × 8 pixels.",
+            "The digits 0 to 9, eight pixels a side.",
             lambda _: digits.digits(),
         ),
         SampleSet(
