@@ -1,20 +1,15 @@
 """What long work finds, as it is stored. `whyscope.findings` puts it into words and charts."""
 
-import json
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import Field, TypeAdapter
 
-from explainers.errors import WhyscopeError
 from explainers.faithfulness.verdict import Verdict
+from whyscope.store.versioned import Stored, read_versioned
 
 VERSION = 1
 Interval = tuple[float, float]
 Grid = tuple[tuple[float, ...], ...]
-
-
-class Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, protected_namespaces=())
 
 
 class Setting(Stored):
@@ -167,10 +162,4 @@ _ANY: TypeAdapter[Outcome] = TypeAdapter(Annotated[Outcome, Field(discriminator=
 
 
 def decode(data: bytes) -> Outcome:
-    try:
-        stated = json.loads(data)
-        if stated["version"] > VERSION:
-            raise WhyscopeError("This result was written by a newer Whyscope. Upgrade Whyscope.")
-        return _ANY.validate_python(stated)
-    except (ValueError, KeyError, TypeError) as error:
-        raise WhyscopeError("This result's file is damaged. Run the job again.") from error
+    return read_versioned(data, _ANY.validate_python, VERSION, "This job's result", "Run it again.")

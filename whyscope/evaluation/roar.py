@@ -10,8 +10,9 @@ from explainers.engine.devices import choose_device
 from explainers.engine.parts import Parts, Stage
 from explainers.engine.run import Run
 from explainers.errors import WhyscopeError
-from explainers.faithfulness.roar import analysis
-from explainers.faithfulness.roar.experiment import Design, Experiment, Outcomes
+from explainers.faithfulness.roar import analysis, plan
+from explainers.faithfulness.roar.design import Design
+from explainers.faithfulness.roar.experiment import Experiment, Outcomes
 from explainers.faithfulness.roar.rankers import TRUTHS, Subject, title_of
 from explainers.faithfulness.roar.retrainers import Head, Own, Retrainer, Small
 from whyscope.evaluation.matching import Match, UnknownClasses, match
@@ -48,7 +49,8 @@ class RoarRequest:
         """What is to be done and how long it should take, from a trial of a few seconds."""
         run.activity = "Timing a trial"
         with torch.inference_mode(False):
-            return self._training_set.stage() | self._experiment(self._training_set.stand_in(), run).stages()
+            trial = self._experiment(self._training_set.stand_in(), run)
+            return self._training_set.stage() | plan.stages(trial.design, trial.retrainer, trial.subject, run)
 
     def perform(self, parts: Parts, run: Run) -> Roar:
         with torch.inference_mode(False):

@@ -8,11 +8,11 @@ from explainers.declare.lookup import find_declared
 from explainers.declare.method import methods
 from explainers.errors import WhyscopeError
 from explainers.faithfulness.candidates import Rank
-from explainers.faithfulness.roar.experiment import Design
+from explainers.faithfulness.roar.design import Design
 from explainers.faithfulness.roar.rankers import TRUTHS
 from whyscope.evaluation import arguments
-from whyscope.evaluation.outcomes import Stored
 from whyscope.request import checked_seed
+from whyscope.store.versioned import Stored
 
 Mode = Literal["roar", "kar", "recursive"]
 Retrain = Literal["small", "own", "head"]

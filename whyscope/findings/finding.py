@@ -7,10 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from explainers.errors import WhyscopeError
 from explainers.faithfulness.verdict import Verdict
-from whyscope.evaluation.outcomes import Stored
 from whyscope.results import digest_of
+from whyscope.store.versioned import Stored, read_versioned
 
 VERSION = 1
 
@@ -89,10 +88,6 @@ class Finding(Stored):
 
     @classmethod
     def decode(cls, text: str) -> Self:
-        try:
-            stated = json.loads(text)
-            if stated["version"] > VERSION:
-                raise WhyscopeError("This finding was pinned by a newer Whyscope. Upgrade Whyscope.")
-            return cls.model_validate(stated)
-        except (ValueError, KeyError, TypeError) as error:
-            raise WhyscopeError("This pinned finding is damaged. Remove it, and pin it again.") from error
+        return read_versioned(
+            text, cls.model_validate, VERSION, "This pinned finding", "Remove it, and pin it again."
+        )

@@ -10,7 +10,7 @@ from explainers.engine.run import Run
 from explainers.errors import WhyscopeError
 from whyscope.evaluation.audit import AuditSettings
 from whyscope.evaluation.leaderboard_settings import LeaderboardSettings
-from whyscope.evaluation.outcomes import Outcome, Stored, decode
+from whyscope.evaluation.outcomes import Outcome, decode
 from whyscope.evaluation.roar_settings import RoarSettings
 from whyscope.evaluation.work import Kind, Settings, Work
 from whyscope.inputs.datasets import DataSet
@@ -20,6 +20,7 @@ from whyscope.jobs.supervisor import SUPERVISOR
 from whyscope.results import digest_of
 from whyscope.store import job_records
 from whyscope.store.database import JobRow
+from whyscope.store.versioned import Stored, read_versioned
 
 _SETTINGS: dict[str, Callable[..., Settings]] = {
     "survey": lambda: None,
@@ -49,12 +50,7 @@ class Task(Stored):
 
     @classmethod
     def read(cls, job: JobRow) -> Self:
-        try:
-            return cls.model_validate_json(job.task)
-        except ValueError as error:
-            raise WhyscopeError(
-                "This job is damaged, or a newer Whyscope made it. Start it again."
-            ) from error
+        return read_versioned(job.task, cls.model_validate, 1, "This job", "Start a new one.")
 
     @property
     def key(self) -> str:

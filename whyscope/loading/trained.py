@@ -1,6 +1,5 @@
 """The small networks that Whyscope trains on a data set, kept as safetensors and named `trained:ID`."""
 
-import json
 import re
 from pathlib import Path
 from typing import Literal
@@ -16,9 +15,11 @@ from explainers.faithfulness.roar.small_network import small_network
 from whyscope.inputs.preprocessing import Preprocessing
 from whyscope.paths import data_folder
 from whyscope.store.files import write_whole
+from whyscope.store.versioned import read_versioned
 
 PREFIX = "trained:"
 VERSION = 1
+_REMEDY = "Open its data set and train it again."
 
 
 class About(BaseModel):
@@ -47,18 +48,14 @@ def keep(source: str, network: nn.Module, about: About) -> None:
 def read(source: str) -> tuple[nn.Module, About]:
     try:
         with safetensors.safe_open(_path(source), "pt") as file:
-            stated = json.loads(file.metadata()["whyscope"])
+            stated = file.metadata()["whyscope"]
             weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a dict
-        if stated["version"] > VERSION:
-            raise WhyscopeError("That network was trained by a newer Whyscope. Upgrade Whyscope.")
-        about = About.model_validate(stated)
+        about = read_versioned(stated, About.model_validate, VERSION, "That trained network", _REMEDY)
         with global_randomness(0):
             network = small_network((len(about.mean), *about.input_size), len(about.labels))
         network.load_state_dict(weights)
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
-        raise WhyscopeError(
-            "That trained network is not stored here, or is damaged. Open its data set and train it again."
-        ) from error
+        raise WhyscopeError(f"That trained network is not stored here, or is damaged. {_REMEDY}") from error
     return network, about
 
 

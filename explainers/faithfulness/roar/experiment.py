@@ -13,44 +13,19 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from explainers.engine.parts import Arrays, Parts, Stage, chunks, seconds_for, seed_for, side_by_side
+from explainers.engine.parts import Arrays, Parts, chunks, seed_for, side_by_side
 from explainers.engine.run import Run
 from explainers.errors import WhyscopeError
-from explainers.faithfulness.candidates import Rank, importance_of
+from explainers.faithfulness.candidates import importance_of
 from explainers.faithfulness.many_maps import chunk_size, sharing_groups
+from explainers.faithfulness.roar.design import Design
 from explainers.faithfulness.roar.pictures import Reduced
-from explainers.faithfulness.roar.rankers import CONTROLS, Subject, is_blind, title_of
+from explainers.faithfulness.roar.plan import FIRST, MASKS_ALONE, RETRAINING, UNRETRAINED, ranking_stage
+from explainers.faithfulness.roar.rankers import Subject, title_of
 from explainers.faithfulness.roar.removal import count_flat, removal_steps, resized
-from explainers.faithfulness.roar.retrainers import Head, Retrainer, Small
+from explainers.faithfulness.roar.retrainers import Retrainer, Small
 
-_FIRST = "Training the network to explain"
-_UNRETRAINED = "Testing without retraining"
-_RETRAINING = "Retraining"
-_MASKS_ALONE = "Training on the masks alone"
 _RANKING_SEEDS, _TIE_SEEDS, _TRAINING_SEEDS, _FIRST_SEED = range(4)
-
-
-@dataclass(frozen=True)
-class Design:
-    methods: tuple[str, ...]
-    fractions: tuple[float, ...]  # rising, and above 0
-    repeats: int
-    seed: int = 0
-    keep: bool = False  # KAR: the least important pixels go first
-    recursive: bool = False
-    rank: Rank = "signed"
-
-    @property
-    def rankers(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*self.methods, *CONTROLS)))
-
-    @property
-    def leak_step(self) -> int:
-        """The step whose masks are tested for giving the class away. Recursion shares only the first."""
-        return 1 if self.recursive else 1 + int(np.abs(np.array(self.fractions) - 0.5).argmin())
-
-    def is_ranked_again(self, ranker: str) -> bool:
-        return self.recursive and not is_blind(ranker)
 
 
 @dataclass(frozen=True)
@@ -71,37 +46,9 @@ class Experiment:
     truth: Tensor | None  # (N, H, W) bool
     run: Run
 
-    def stages(self) -> dict[str, Stage]:
-        """Times a little of each kind of work."""
-        design, pictures = self.design, self.retrainer.pictures
-        steps, training = len(design.fractions), self.retrainer.seconds_each(self.run)
-        untrained = self._subject_of(self.retrainer.untrained(0).requires_grad_(False).eval())
-        subject = self.subject or untrained
-        stages = {} if self.subject else {_FIRST: Stage(1, training)}
-        size = chunk_size(subject.model.engine.input_shape)
-        for group in sharing_groups(design.rankers):
-            parts = math.ceil(len(pictures) / size)
-            stages[_ranking(group)] = Stage(
-                parts, subject.seconds_a_map(group, self.run) * len(pictures) / parts
-            )
-        some = pictures.test[:32]
-        scoring = seconds_for(partial(subject.predicted, Reduced(pictures), some, self.run)) / len(some)
-        stages[_UNRETRAINED] = Stage(len(design.rankers), scoring * len(pictures.test) * (steps + 1))
-        trainings = design.repeats * (1 + len(design.rankers) * steps)
-        if isinstance(self.retrainer, Head) and not design.recursive:
-            training = training / design.repeats + 0.3
-        again = sum(
-            untrained.seconds_a_map((name,), self.run)
-            for name in filter(design.is_ranked_again, design.methods)
-        )
-        ranking = again * len(pictures) * design.repeats * (steps - 1) / trainings
-        if isinstance(self.retrainer, Small):
-            stages[_MASKS_ALONE] = Stage(len(design.rankers), training)
-        return stages | {_RETRAINING: Stage(trainings, training + ranking, self.retrainer.at_once)}
-
     def perform(self, parts: Parts) -> Outcomes:
         design, clean = self.design, Reduced(self.retrainer.pictures)
-        subject = self.subject or self._subject_of(self._first_network(parts))
+        subject = self.subject or self.retrainer.subject(self._first_network(parts))
         untouched = np.stack(
             self._all(partial(self._retrain, parts, "none", clean, r) for r in self._repeats)
         )
@@ -127,17 +74,12 @@ class Experiment:
     def _all(self, tasks: Iterator[Callable[[], np.ndarray]]) -> list[np.ndarray]:
         return side_by_side(list(tasks), self.retrainer.at_once, self.run)
 
-    def _subject_of(self, network: nn.Module) -> Subject:
-        pictures = self.retrainer.pictures
-        model = self.retrainer.explainable(network)
-        return Subject(model, pictures, pictures.pixels.__getitem__, torch.arange(pictures.classes))
-
     def _first_network(self, parts: Parts) -> nn.Module:
         def make() -> Arrays:
             clean, seed = Reduced(self.retrainer.pictures), seed_for(self.design.seed, _FIRST_SEED)
             return self.retrainer.weights_of(self.retrainer.train(clean, seed, self.run))
 
-        return self.retrainer.restored(parts.get(_FIRST, "network", make))
+        return self.retrainer.restored(parts.get(FIRST, "network", make))
 
     def _rankings(self, parts: Parts, subject: Subject, group: tuple[str, ...]) -> list[tuple[Tensor, int]]:
         pictures = subject.pictures
@@ -145,7 +87,7 @@ class Experiment:
         flat = np.zeros(len(group), int)
         for rows in chunks(len(pictures), chunk_size(subject.model.engine.input_shape)):
             make = partial(self._rank, subject, group, Reduced(pictures), rows, ())
-            part = parts.get(_ranking(group), f"ranking-{group[0]}-{rows.start}", make)
+            part = parts.get(ranking_stage(group), f"ranking-{group[0]}-{rows.start}", make)
             removed_at[:, rows] = torch.from_numpy(part["removed_at"])
             flat += part["flat"]
         for ranker, count in zip(group, flat, strict=True):
@@ -177,7 +119,7 @@ class Experiment:
             right = [subject.predicted(view, test, self.run) == labels[test] for view in views]
             return {"correct": torch.stack(right).numpy()}
 
-        return parts.get(_UNRETRAINED, f"unretrained-{ranker}", make)["correct"]
+        return parts.get(UNRETRAINED, f"unretrained-{ranker}", make)["correct"]
 
     def _leak(self, parts: Parts, ranker: str, data: Reduced) -> np.ndarray:
         """Rong et al. (2022) showed that the shape of a mask alone can tell the class."""
@@ -192,7 +134,7 @@ class Experiment:
             network = trainer.train(shapes, seed_for(self.design.seed, _FIRST_SEED), self.run)
             return {"correct": trainer.correct(network, shapes, self.run).numpy()}
 
-        return parts.get(_MASKS_ALONE, f"masks-{ranker}", make)["correct"]
+        return parts.get(MASKS_ALONE, f"masks-{ranker}", make)["correct"]
 
     def _curve(self, parts: Parts, ranker: str, views: list[Reduced]) -> np.ndarray:
         """(steps, repeats, pictures)."""
@@ -222,15 +164,11 @@ class Experiment:
             made = {"correct": self.retrainer.correct(network, data, self.run).numpy()}
             if rank_again:
                 subject, pieces = (
-                    self._subject_of(network),
+                    self.retrainer.subject(network),
                     chunks(len(data.pictures), chunk_size(data.pictures.shape)),
                 )
                 ranked = [self._rank(subject, (ranker,), data, rows, (data.step, repeat)) for rows in pieces]
                 made["removed_at"] = np.concatenate([piece["removed_at"][0] for piece in ranked])
             return made
 
-        return parts.get(_RETRAINING, f"retrained-{ranker}-{data.step}-{repeat}", make)
-
-
-def _ranking(group: tuple[str, ...]) -> str:
-    return f"Ranking by {', '.join(map(title_of, group))}"
+        return parts.get(RETRAINING, f"retrained-{ranker}-{data.step}-{repeat}", make)

@@ -17,6 +17,7 @@ from explainers.engine.run import Run
 from explainers.engine.seeding import global_randomness
 from explainers.faithfulness.many_maps import Explainable
 from explainers.faithfulness.roar.pictures import Pictures, Reduced
+from explainers.faithfulness.roar.rankers import Subject
 from explainers.faithfulness.roar.small_network import is_dense, small_network
 from explainers.faithfulness.roar.surgery import reinitialised, with_head
 from explainers.faithfulness.roar.training import Schedule, fit, frozen, outputs
@@ -68,9 +69,13 @@ class Retrainer(ABC):
     def inputs(self, data: Reduced, indices: Tensor) -> Tensor:
         return data.inputs(indices, self.normalisation).contiguous()  # a user's model may call `view`
 
-    def explainable(self, network: nn.Module) -> Explainable:
+    def subject(self, network: nn.Module) -> Subject:
+        """A trained network as the one that is explained."""
         engine = Engine(network, self.pictures.shape, self.pictures.classes, self.device, accelerate=False)
-        return Explainable(self.trained_name, engine, *self.normalisation)
+        model = Explainable(self.trained_name, engine, *self.normalisation)
+        return Subject(
+            model, self.pictures, self.pictures.pixels.__getitem__, torch.arange(self.pictures.classes)
+        )
 
     def weights_of(self, network: nn.Module) -> Arrays:
         state = self._learning_part(network).state_dict()
