@@ -173,7 +173,7 @@ def test_interrupted_work_goes_on_without_redoing_a_part(monkeypatch):
     assert ws.roar("digits", "vargrad", **QUICK).table.equals(expected)
     explained, untouched, reduced, on_masks = 1, 2, 3 * 2, 3
     assert len(trainings) == explained + untouched + reduced + on_masks + 1
-    assert sorted(rankings) == [("edges",), ("vargrad",)]
+    assert sorted(rankings) == [("edges",)] * 8 + [("vargrad",)] * 8  # 1,797 pictures, in chunks of 256
     assert not [path for path in data_folder("work").iterdir() if path.is_dir()]
 
 

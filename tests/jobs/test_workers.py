@@ -104,6 +104,17 @@ def test_a_refused_upload_leaves_nothing_behind(home):
     assert (list(home.glob("uploads/*")), data_sets.brought_by(ANN)) == ([], {})
 
 
+def test_removing_a_data_set_deletes_an_upload_and_spares_a_folder(home, tmp_path):
+    folder = sets.lamps(tmp_path / "lamps")
+    files = [(str(path.relative_to(tmp_path)), path.read_bytes()) for path in folder.glob("*/*")]
+    both = {data_sets.keep_files(ANN, files, None), data_sets.keep_path(ANN, str(folder), None)}
+    for owner, left in ((BO, both), (ANN, set())):
+        for named in both:
+            data_sets.forget(owner, named)
+        assert set(data_sets.brought_by(ANN)) == left
+    assert (list(home.glob("uploads/*")), len(list(folder.glob("*/*")))) == ([], 48)
+
+
 @pytest.mark.parametrize("named", ["/etc", "../lamps", "c" * 32, ""])
 def test_a_link_cannot_name_a_path(named):
     with pytest.raises(ws.WhyscopeError, match="not stored here"):

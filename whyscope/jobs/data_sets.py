@@ -47,6 +47,17 @@ def keep_path(owner: str, typed: str, label: str | None) -> str:
     return _register(owner, str(path), None, label)
 
 
+def forget(owner: str, data: str) -> None:
+    """Deletes an upload, and never the files at a path."""
+    with transaction() as database:
+        row = database.scalar(select(DataSetRow).filter_by(id=data, owner=owner))
+        if row is not None:
+            database.delete(row)
+    _listed.cache_clear()
+    if row is not None and row.source.startswith(_UPLOAD):
+        drop_upload(row.source.removeprefix(_UPLOAD))
+
+
 def brought_by(owner: str) -> dict[str, str]:
     """Names by id, the newest first."""
     with transaction() as database:

@@ -51,13 +51,16 @@ def pick_data() -> Chosen | None:
     """None while a sample has yet to be downloaded, which the page then offers."""
     owner, named = frame.viewer().owner, _DATA.read()
     titles = {name: sample.title for name, sample in SAMPLE_SETS.items()}
-    for data_id, name in ({named: "From a link"} | data_sets.brought_by(owner)).items():
+    own = data_sets.brought_by(owner)
+    for data_id, name in ({named: "From a link"} | own).items():
         if data_id not in SAMPLE_SETS:  # Streamlit tells options apart by their text
             titles[data_id] = f"{name} ({data_id[:4]})" if name in titles.values() else name
     with st.sidebar, st.container(gap="xsmall"):
         st.selectbox("Data set", format_func=titles.__getitem__, **_DATA.among(titles, _new_data))
         _DATA.complain()
         about = st.container()
+        if named in own:
+            _offer_removal(owner, named)
         with st.expander("Bring your own", key="bring-data"):
             _bring(owner)
     if named in SAMPLE_SETS and not SAMPLE_SETS[named].is_ready():
@@ -83,6 +86,17 @@ def _new_data() -> None:
         "roar.methods",
         "roar.size",
     )
+
+
+def _offer_removal(owner: str, named: str) -> None:
+    def remove() -> None:
+        data_sets.forget(owner, named)
+        link.forget(_DATA.name)
+        _new_data()
+
+    with st.popover("Remove this data set", type="tertiary", key=f"forget-{named}"):
+        frame.aside("An upload is deleted, and a folder at a path is only forgotten. Jobs and pins stay.")
+        st.button("Remove it", "forget-data", on_click=remove)
 
 
 def _pick_model(data: DataSet) -> str | None:
