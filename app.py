@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from whyscope import WhyscopeError
 from whyscope.server.wiring import MIDDLEWARE, ROUTES, lifespan
 from whyscope.ui import frame, link
 
@@ -21,7 +22,10 @@ def main() -> None:
     pages = [
         st.Page(f"pages/{name}.py", title=title, default=name == "explain") for name, title in PAGES.items()
     ]
-    st.navigation(pages, position="top").run()
+    try:
+        st.navigation(pages, position="top").run()
+    except WhyscopeError as error:  # Streamlit would log a traceback for what is only a stale link
+        frame.notice(error)
 
 
 # Given a function, Streamlit never runs a page without it, not even for a deep link on a cold server.

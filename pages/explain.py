@@ -24,5 +24,5 @@ else:
     frame.aside(
         "Hover over a map for its values. Drag to zoom, and double-click to zoom out. "
         "This page's address reopens what you see.",
-        f"{model.name} runs on {model.device.upper()}. {model.network.preprocessing.describe()}",
+        f"The model, {model.name}, runs on {model.device.upper()}. {model.network.preprocessing.describe()}",
     )

@@ -25,7 +25,7 @@ elif (model := model_picker.loaded(card, device)) is None:
 else:
     frame.heading(
         "Can this map be trusted?",
-        f"Each metric asks {card.title} whether the map points at what it really uses.",
+        "Each metric asks the model whether the map points at what it really uses.",
     )
     prediction, name = predicted(model, picture), link.Choice("method", "rise", link.one_of(methods()))
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -36,6 +36,7 @@ else:
     names = rules_picker.pick_metrics("metrics", ("deletion", "insertion", "mu_fidelity"), list(metrics()))
     chosen = sorted((metrics()[one] for one in names), key=lambda metric: metric.slow)
     region = rules_picker.pick_region(model, picture) if any(one.needs_region for one in chosen) else None
+    chosen = [metric for metric in chosen if region is not None or not metric.needs_region]
 
     method = methods()[name.read()]
     make_order = partial(

@@ -7,7 +7,7 @@ from whyscope.ui.finding_view import show_findings
 from whyscope.ui.job_view import follow
 from whyscope.ui.roar_form import pick_experiment, show_estimate
 
-if (chosen := pick_data()) is not None:
+if (chosen := pick_data(prefer_small=True)) is not None:
     frame.heading(
         "Does a method find what matters?",
         f"Remove and retrain, on {chosen.data.name}: if a method is right, the classes should be hard to "
@@ -15,6 +15,6 @@ if (chosen := pick_data()) is not None:
         IN_SIDEBAR,
     )
     if (task := pick_experiment(chosen)) is not None:
-        started = job_records.find(frame.viewer().owner, task.key) is not None
+        started = job_records.own_or_finished(frame.viewer().owner, task.key) is not None
         if (started or show_estimate(chosen, task)) and (done := follow(task, "Start")) is not None:
             show_findings(done.findings)

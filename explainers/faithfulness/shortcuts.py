@@ -82,7 +82,7 @@ def gathering_places(
 
     if len(members) < FEWEST_A_CLUSTER or not len(others):
         return
-    windows = np.stack([_inside(box, maps.shape[1:]) for box in BOXES]).reshape(len(BOXES), -1)
+    windows = _windows(maps.shape[1:])
     own, rest = (maps[rows].reshape(len(rows), -1) @ windows.T for rows in (members, others))
     areas, shares, elsewhere = windows.mean(1), own.mean(0), rest.mean(0)
 
@@ -98,6 +98,20 @@ def gathering_places(
         yield from place_at(best, _LEAST_SHARE * max(areas[best], elsewhere[best]))
     best = int(np.where(list(map(_is_central, BOXES)), 0, shares / areas).argmax())
     yield from place_at(best, _LEAST_BORDER_SHARE * areas[best])
+
+
+def is_bound_to_place(maps: np.ndarray, place: Place, classes: int) -> bool:
+    """Whether more of a whole class's maps gather there than in a typical window.
+
+    A thing that moves about also fills some window in a few pictures, and clustering finds those few.
+    """
+    from scipy.stats import binom
+
+    windows = _windows(maps.shape[1:])
+    counts = (maps.reshape(len(maps), -1) @ windows.T >= _LEAST_SHARE * windows.mean(1)).sum(0)
+    usual = (np.median(counts) + 0.5) / (len(maps) + 1)
+    chance = binom.sf(counts[BOXES.index(place.box)] - 1, len(maps), usual)
+    return bool(chance * len(BOXES) * classes < _FALSE_ALARM)
 
 
 def confirm(
@@ -133,6 +147,10 @@ def confirm(
         return None
     shares = (turned, control, right, covered)
     return Confirmation(len(hosts), *(float(found.mean()) for found in shares))
+
+
+def _windows(shape: tuple[int, ...]) -> np.ndarray:
+    return np.stack([_inside(box, shape).ravel() for box in BOXES])
 
 
 def _inside(box: Box, shape: tuple[int, ...]) -> np.ndarray:

@@ -11,6 +11,7 @@ Verdict = Literal["better", "inconclusive", "worse"]
 
 FEWEST_INPUTS = 10  # with fewer, resampling gives intervals that are far too narrow
 _ROUNDING = 1e-5  # equal inputs in different batches score this differently, as a share of the score
+_LEAST_LEAD = 0.005  # enough inputs make any gap certain, also one that shows as 0.00
 _RESAMPLES = 2000
 _DRAWS_AT_ONCE = 2**18
 
@@ -68,4 +69,5 @@ def verdict_of(lead: tuple[float, float]) -> Verdict:
 def paired_verdict(lead: np.ndarray, seed: int) -> tuple[tuple[float, float], Verdict]:
     """From each input's lead over its own control."""
     interval = resampled_interval(lead, seed)
-    return interval, verdict_of(interval) if len(lead) >= FEWEST_INPUTS else "inconclusive"
+    is_telling = len(lead) >= FEWEST_INPUTS and abs(lead.mean()) >= _LEAST_LEAD
+    return interval, verdict_of(interval) if is_telling else "inconclusive"

@@ -55,13 +55,11 @@ def test_browse_explain_audit_pin_and_download_the_report(visit, tmp_path):
 
     page.get_by_role("link", name="Report").click()
     page.get_by_label("Your note").first.fill(MARKUP)
-    page.get_by_label("Your note").first.blur()
-    visitor.settle()
-    page.reload()
-    expect(page.get_by_label("Your note").first).to_have_value(MARKUP)
-    with page.expect_download() as event:
+    with page.expect_download() as event:  # straight from the note's box
         visitor.press("download-report")
     event.value.save_as(tmp_path / "report.html")
+    page.reload()
+    expect(page.get_by_label("Your note").first).to_have_value(MARKUP)
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator("nav")).to_contain_text(headline)
     expect(page.locator("blockquote")).to_have_text(MARKUP)

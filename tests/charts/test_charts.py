@@ -14,7 +14,7 @@ from tests.fixtures import tiny
 from whyscope.charts import captions
 from whyscope.charts.look import Look, palette, shade
 from whyscope.charts.panel import panel_html
-from whyscope.charts.png import composite, render_png
+from whyscope.charts.png import render_png
 from whyscope.charts.report import render_html
 
 MARKUP = '<img src=x onerror="alert(1)"></script>'

@@ -51,6 +51,7 @@ def test_a_tag_on_a_few_of_a_classs_pictures_shows_in_a_cluster():
     smallest = shortcuts.clusters(maps[members], 0)[-1]
     place = next(shortcuts.gathering_places(maps, smallest, others, 2))
     assert (sorted(place.members), place.box) == (list(range(6)), (0.75, 0, 1, 0.25))
+    assert shortcuts.is_bound_to_place(maps[members], place, 2)
 
 
 def test_it_finds_a_corner_in_which_each_class_has_its_own_mark(tmp_path):
@@ -60,6 +61,11 @@ def test_it_finds_a_corner_in_which_each_class_has_its_own_mark(tmp_path):
     assert sorted((suspect.label, suspect.box) for suspect in found.suspects) == [
         (n, (0.75, 0, 1, 0.25)) for n in (0, 1)
     ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cue_that_moves_is_not_pinned_to_the_corner_where_a_few_happen_to_lie(seed):
+    assert audited("cue_only", seed=seed).suspects == ()
 
 
 def test_equal_maps_make_one_cluster():

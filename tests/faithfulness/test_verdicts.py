@@ -67,7 +67,7 @@ def test_a_fill_that_leaves_the_class_readable_is_pointed_out():
     model, image = toys.adding(np.linspace(0, 0.2, 64).reshape(8, 8))
     found = ws.evaluate(model, image, np.arange(64).reshape(8, 8), target=0)
     assert found["deletion"].notes == ()
-    assert "blurred copy, the model still gives 100%" in found["insertion"].notes[0]
+    assert "within 0.02, so their order says little" in found["insertion"].notes[0]
 
 
 def test_a_map_with_too_few_distinct_controls_says_so():
@@ -115,8 +115,9 @@ def test_a_data_sets_verdict_is_seldom_wrong_without_a_lead(count):
     assert verdicts["worse"] <= 20
 
 
-def test_a_data_sets_verdict_needs_ten_inputs():
+def test_a_data_sets_verdict_needs_ten_inputs_and_a_lead_that_shows():
     lead = np.linspace(0.1, 0.3, 10)
+    assert paired_verdict(lead / 100, 0)[1] == "inconclusive"
     assert [paired_verdict(one, 0)[1] for one in (lead, -lead, lead[:9])] == [
         "better",
         "worse",

@@ -118,7 +118,7 @@ def chance(probability: float) -> str:
         return "under 0.1%"
     if probability > 0.999:
         return "over 99.9%"
-    return f"{probability:.0%}" if 0.095 <= probability < 0.99 else f"{probability:.1%}"
+    return f"{probability:.0%}" if 0.095 <= probability < 0.9895 else f"{probability:.1%}"
 
 
 def number(value: float) -> str:

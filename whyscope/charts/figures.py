@@ -130,13 +130,17 @@ def matrix(
         ygap=2,
         hoverinfo="skip",
     )
+
+    def said(axis: str, name: str) -> str:
+        return escape(f"{titles[axis]}: {name}" if axis in titles else name, quote=False)
+
     cells = [(row, column) for row in range(len(rows)) for column in range(len(columns))]
     labels = go.Scatter(
         x=[column for _, column in cells],
         y=[row for row, _ in cells],
         text=[texts[row][column] for row, column in cells],
         hovertext=[
-            escape(f"{rows[row]}, {columns[column]}: {texts[row][column] or 0}", quote=False)
+            f"{said('up', rows[row])}<br>{said('across', columns[column])}<br>{texts[row][column] or 0}"
             for row, column in cells
         ],
         hoverinfo="text",
@@ -144,7 +148,7 @@ def matrix(
         mode="markers+text" if len(columns) <= _MOST_CELLS_WITH_NUMBERS else "markers",
         marker={"symbol": "square", "size": 26, "opacity": 0},
         selected={"marker": {"opacity": 0}},
-        unselected={"marker": {"opacity": 0}},
+        unselected={"marker": {"opacity": 0}, "textfont": {"color": GREY}},
         showlegend=False,
     )
     plain = {"showgrid": False}

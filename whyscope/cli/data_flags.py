@@ -10,6 +10,8 @@ from whyscope.cli.progress import loading_bar
 if TYPE_CHECKING:
     from whyscope.inputs.datasets import DataSet
 
+SMALL = "small"  # as --model: a small network, trained on the data
+
 OutFlag = Annotated[str, typer.Option(metavar="DIR", help="The folder for the report and the table.")]
 LabelFlag = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="The label column, where the data has a table.")

@@ -34,8 +34,8 @@ def evaluate(
         typer.Option(
             "--model",
             metavar="MODEL",
-            help="Without it: ResNet-18 for a picture, and a small network trained on the spot for a data "
-            "set.",
+            help="Without it, ResNet-18. For classes that it does not know: small, a network trained on "
+            "them.",
         ),
     ] = None,
     rank: RankFlag = "signed",

@@ -15,17 +15,18 @@ from explainers.faithfulness.declare import find_metric
 from whyscope import api
 from whyscope.charts.look import Look
 from whyscope.cli import reporting, terminal
-from whyscope.cli.data_flags import open_with_bar
+from whyscope.cli.data_flags import SMALL, open_with_bar
 from whyscope.cli.model_flags import load
 from whyscope.cli.out_folder import OutFolder
 from whyscope.cli.progress import parts_bar, run_bar
 from whyscope.evaluation.audit import AuditSettings
 from whyscope.evaluation.case import Case, Rules
 from whyscope.evaluation.leaderboard_settings import LeaderboardSettings
+from whyscope.evaluation.matching import suits_imagenet
 from whyscope.evaluation.outcomes import Audit, Leaderboard, Outcome
 from whyscope.evaluation.region import seen_region
 from whyscope.evaluation.score import Score
-from whyscope.evaluation.work import Settings, Work
+from whyscope.evaluation.work import Work
 from whyscope.findings import findings_of
 from whyscope.findings.finding import Finding
 from whyscope.findings.picture import judged
@@ -94,14 +95,17 @@ class Judging:
 
     def data_set(self, label: str | None, audit: bool) -> None:
         data = open_with_bar(self.source, label)
-        model = None if self.model is None else load(self.model, self.device)
-        wanted: list[Settings] = [None, AuditSettings.checked(seed=self.settings.seed)] if audit else []
-        outcomes: list[Outcome] = []
-        for settings in (*wanted, self.settings):
-            with parts_bar(parts := KeptParts(Run())):
-                outcomes.append(Work(data, model, settings, self.device).perform(parts))
-        board = outcomes[-1]
+        name = self.model or (DEFAULT_MODEL if suits_imagenet(data) else SMALL)
+        model = None if name == SMALL else load(name, self.device)
+        outcomes = [self._perform(Work(data, model, self.settings, self.device))]
+        board, errors = outcomes[0], {}
         assert isinstance(board, Leaderboard)
+        try:  # the leaderboard is written whatever becomes of the audit
+            for settings in (None, AuditSettings.checked(seed=self.settings.seed)) if audit else ():
+                outcomes.insert(-1, self._perform(Work(data, model, settings, self.device)))
+        except WhyscopeError as error:
+            errors["audit"] = str(error)
+            terminal.complain(str(error))
         rows = [
             entry.model_dump(exclude={"interval", "lead_interval", "shares", "curve"})
             | dict(
@@ -128,7 +132,13 @@ class Judging:
                     suspect.model_dump(exclude={"examples"}) | {"label": data.classes[suspect.label]}
                     for suspect in outcome.suspects
                 ]
-        self._report(f"Explanations on {data.name}", findings, rows, more)
+        self._report(f"Explanations on {data.name}", findings, rows, more | {"errors": errors})
+        if errors:
+            raise typer.Exit(terminal.BAD_INPUT)
+
+    def _perform(self, work: Work) -> Outcome:
+        with parts_bar(parts := KeptParts(Run())):
+            return work.perform(parts)
 
     def _judge(
         self,

@@ -7,7 +7,7 @@ import typer
 from explainers.engine.run import Run
 from explainers.errors import WhyscopeError
 from whyscope.cli import terminal
-from whyscope.cli.data_flags import JsonFlag, LabelFlag, RankFlag, SeedFlag, open_with_bar
+from whyscope.cli.data_flags import SMALL, JsonFlag, LabelFlag, RankFlag, SeedFlag, open_with_bar
 from whyscope.cli.model_flags import DeviceFlag, load
 from whyscope.cli.progress import parts_bar
 
@@ -73,7 +73,12 @@ def roar(
     if out is None and not estimate:
         raise WhyscopeError("Missing option '--out'. Name a folder for the report, or ask for --estimate.")
     folder = None if out is None or estimate else OutFolder(out, [])
-    work = Work(open_with_bar(data, label), None if model is None else load(model, device), settings, device)
+    work = Work(
+        open_with_bar(data, label),
+        None if model is None or model == SMALL else load(model, device),
+        settings,
+        device,
+    )
     parts = KeptParts(Run())
     with parts_bar(parts):
         stages = RoarRequest(work.data, work.model, settings, device).stages(parts.run)

@@ -145,8 +145,11 @@ class _Search:
 
     def _suspects(self, label: int, groups: list[np.ndarray]) -> Iterator[Suspect]:
         others, says = np.flatnonzero(self._labels != label), partial(self._says, label)
+        classes, own = len(set(self._labels)), self._maps[self._labels == label]
         for members in groups:
-            for place in shortcuts.gathering_places(self._maps, members, others, len(set(self._labels))):
+            for place in shortcuts.gathering_places(self._maps, members, others, classes):
+                if not shortcuts.is_bound_to_place(own, place, classes):
+                    continue
                 if (
                     confirmed := shortcuts.confirm(place, others, self._inputs, says, self._seed)
                 ) is not None:

@@ -86,7 +86,7 @@ def _train(name: str, data: DataSet, device: str | None, parts: Parts, run: Run)
     )
     mean, std = trainer.normalisation
     about = trained.About(
-        name=f"the small network trained on {data.name}",
+        name=f"a small network trained on {data.name}",
         labels=class_titles(data),
         input_size=preprocessing.input_size,
         mean=mean,

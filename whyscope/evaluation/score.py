@@ -8,13 +8,7 @@ from explainers.faithfulness.candidates import CONTROLS
 from explainers.faithfulness.declare import Metric, metrics
 from explainers.faithfulness.verdict import Standing, Verdict, standing
 
-_STILL_RECOGNISED = 0.75  # of the untouched picture's probability
-
-VERDICT_WORDS: dict[str, str] = {
-    "better": "Better than random",
-    "inconclusive": "Inconclusive",
-    "worse": "Worse than random",
-}
+_SLIGHT = 0.02  # the scores of every metric are of the order of 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,24 +44,29 @@ class Score:
     @property
     def count_in_words(self) -> str:
         ties = len(self.controls) - self.beaten - self._standing.beaten_by
-        return f"beats {self.beaten} of {len(self.controls)}" + (f", ties with {ties}" if ties else "")
+        rest = f", ties with {ties}" if ties else ", all close" if self._is_slight else ""
+        return f"beats {self.beaten} of {len(self.controls)}{rest}"
 
     @property
     def notes(self) -> tuple[str, ...]:
         notes = [self._declared.advice]
-        if self.curve is not None and self.metric in ("deletion", "insertion"):
-            whole, empty = self.curve[[0, -1] if self.metric == "deletion" else [-1, 0]]
-            if whole > 0 and empty > _STILL_RECOGNISED * whole:
-                notes.append(
-                    f"With every pixel replaced by {self.fill}, the model still gives {empty:.0%}, so this "
-                    "curve says little. Try another fill."
-                )
+        if self._is_slight:
+            remedy = "" if self.fill is None else " Another fill or class may tell them apart."
+            notes.append(
+                f"The map and all its controls score within {_SLIGHT:g}, so their order says little.{remedy}"
+            )
         if len(self.controls) < CONTROLS:
             notes.append(
                 f"Shifts and flips make only {len(self.controls)} other maps of this one, and a verdict "
                 f"needs {CONTROLS}."
             )
         return tuple(filter(None, notes))
+
+    @property
+    def _is_slight(self) -> bool:
+        return self._declared.aspect == "faithfulness" and bool(
+            np.ptp([self.value, *self.controls]) < _SLIGHT
+        )
 
     @property
     def _declared(self) -> Metric:

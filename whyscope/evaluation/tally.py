@@ -40,7 +40,8 @@ class Tally:
         if count < FEWEST_INPUTS:
             raise WhyscopeError(
                 f"A leaderboard needs at least {FEWEST_INPUTS} readable pictures to score, and "
-                f"{pairing.data.name} has {count}. Add pictures."
+                f"{pairing.data.name} has "
+                f"{count}{' that are held out from training' * pairing.held_out_only}. Add pictures."
             )
         if all(len(self._failures[name]) == count for name in settings.methods):
             raise WhyscopeError(self._failures[settings.methods[0]][0])

@@ -32,7 +32,7 @@ def block(piece: Text | Table | Gallery, link: Link | None = None) -> str:
         pictures = "".join(_picture(picture, link) for picture in piece.pictures)
         return f'{label(piece.title)}<div class="ws-gallery">{pictures}</div>'
     header = "".join(f'<th scope="col">{cell(one)}</th>' for one in piece.header)
-    rows = "".join(f"<tr>{''.join(f'<td>{cell(one)}</td>' for one in row)}</tr>" for row in piece.rows)
+    rows = "".join(f"<tr>{''.join(map(_in_column, row, piece.header))}</tr>" for row in piece.rows)
     table = f"<table><thead><tr>{header}</tr></thead><tbody>{rows}</tbody></table>"
     return f'<div class="ws-table" tabindex="0">{table}</div>'
 
@@ -48,6 +48,11 @@ def cell(one: Cell) -> str:
         else escape(one.text)
     )
     return text + (f' <small class="ws-quiet">{escape(one.small)}</small>' if one.small else "")
+
+
+def _in_column(one: Cell, header: Cell) -> str:
+    column = f"{header.text} ({header.small})" if header.small else header.text
+    return f'<td data-column="{escape(column)}">{cell(one)}</td>'
 
 
 def _picture(picture: Picture, link: Link | None) -> str:

@@ -11,13 +11,15 @@ from explainers.faithfulness.verdict import FEWEST_INPUTS
 from whyscope.charts import figures
 from whyscope.charts.captions import duration
 from whyscope.evaluation.outcomes import Entry, Grid, Leaderboard
+from whyscope.findings.badges import own_words
 from whyscope.findings.finding import Cell, Chart, Charts, Finding, Table, Text
 from whyscope.findings.setting import finding, listed, signed
 
+_METRICS_A_TABLE = 3  # more would not fit on paper
 _HOW = (
-    "A badge gives the verdict and the lead over shifted copies of the same maps, which have their texture "
-    "and no meaning. Beneath it is the mean score with its 95% interval. Methods are ordered by their leads, "
-    "since grainy maps get flattering scores wherever they point."
+    "Each cell gives the verdict and the lead over shifted copies of the same maps, which have their texture "
+    "and no meaning; then the mean score with its 95% interval. Methods are ordered by their leads, since "
+    "grainy maps get flattering scores wherever they point."
 )
 
 
@@ -26,16 +28,7 @@ def findings(board: Leaderboard) -> list[Finding]:
 
 
 def _recommendation(board: Leaderboard) -> Finding:
-    entries = {(entry.method, entry.metric): entry for entry in board.entries}
-    header = [Cell(text=metrics()[name].title, small=metrics()[name].direction) for name in board.metrics]
-    rows: list[list[str | Cell]] = [
-        [
-            title_of(method),
-            *(_cell(entries.get((method, name))) for name in board.metrics),
-            duration(board.seconds[method]),
-        ]
-        for method in board.methods
-    ]
+    tables = (_table(board, start) for start in range(0, len(board.metrics), _METRICS_A_TABLE))
     headline, summary = _advice(board)
     return finding(
         board.setting,
@@ -44,8 +37,23 @@ def _recommendation(board: Leaderboard) -> Finding:
         headline=headline,
         summary=summary,
         tone="good" if board.recommended else "warning",
-        blocks=(Table.of(["Method", *header, "Time a map"], rows), Text(text=_HOW)),
+        blocks=(*tables, Text(text=_HOW)),
     )
+
+
+def _table(board: Leaderboard, start: int) -> Table:
+    names, is_first = board.metrics[start : start + _METRICS_A_TABLE], start == 0
+    entries = {(entry.method, entry.metric): entry for entry in board.entries}
+    header = [Cell(text=metrics()[name].title, small=metrics()[name].direction) for name in names]
+    rows: list[list[str | Cell]] = [
+        [
+            title_of(method),
+            *(_cell(entries.get((method, name))) for name in names),
+            *[duration(board.seconds[method])] * is_first,
+        ]
+        for method in board.methods
+    ]
+    return Table.of(["Method", *header, *["Time a map"] * is_first], rows)
 
 
 def _advice(board: Leaderboard) -> tuple[str, str]:
@@ -83,7 +91,9 @@ def _cell(entry: Entry | None) -> Cell:
         return Cell(text="not scored")
     few = f", only {entry.pictures} pictures" if entry.pictures < FEWEST_INPUTS else ""
     score = f"{entry.mean:.3f} ({entry.interval[0]:.2f} to {entry.interval[1]:.2f}{few})".replace("-", "−")
-    return Cell(text=f"{entry.verdict.capitalize()} {signed(entry.lead)}", verdict=entry.verdict, small=score)
+    usual = f"{entry.verdict.capitalize()} {signed(entry.lead)}", entry.verdict
+    text, colour = own_words(entry.metric, entry.verdict, entry.mean) or usual
+    return Cell(text=text, verdict=colour, small=score)
 
 
 def _leads(board: Leaderboard) -> Finding:
@@ -118,12 +128,16 @@ def _agreement(board: Leaderboard) -> Finding:
     sentences = []
     if len(real) > 1:
         mean = _mean_off_diagonal(np.array(board.method_agreement)[np.ix_(real, real)])
-        sentences.append(f"the methods' maps agree {_how_well(mean)} ({signed(mean)})")
+        sentences.append(f"the methods' maps {_how_well(mean)} ({signed(mean)})")
     if len(board.metrics) > 1:
         mean = _mean_off_diagonal(np.array(board.metric_agreement))
-        sentences.append(f"the metrics agree {_how_well(mean)} on their order ({signed(mean)})")
+        sentences.append(
+            f"the metrics {_how_well(mean)} on the order of methods and controls ({signed(mean)})"
+        )
         titles = [metrics()[name].title for name in board.metrics]
-        charts.append(_matrix("Between metrics' orders of the methods", board.metric_agreement, titles))
+        charts.append(
+            _matrix("Between metrics' orders of methods and controls", board.metric_agreement, titles)
+        )
     headline = ", and ".join(sentences) or "how much the map resembles the controls"
     return finding(
         board.setting,
@@ -147,7 +161,8 @@ def _mean_off_diagonal(grid: np.ndarray) -> float:
 
 
 def _how_well(correlation: float) -> str:
-    return "well" if correlation >= 0.7 else "in part" if correlation >= 0.3 else "little"
+    bounds = ((0.7, "agree well"), (0.3, "agree in part"), (-0.3, "agree little"))
+    return next((words for least, words in bounds if correlation >= least), "disagree")
 
 
 def _is_control(method: str) -> bool:

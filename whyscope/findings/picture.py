@@ -1,13 +1,16 @@
 """The finding on one map of one picture."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from explainers.faithfulness.declare import metrics
 from whyscope.charts import captions, figures
 from whyscope.charts.look import Look, as_image, fitted, painted
 from whyscope.charts.overlay import data_uri
-from whyscope.evaluation.score import VERDICT_WORDS, Score
+from whyscope.evaluation.score import Score
+from whyscope.findings.badges import badge
 from whyscope.findings.finding import Cell, Chart, Charts, Finding, Gallery, Picture, Table
+from whyscope.findings.setting import listed
 from whyscope.results import Explanation
 
 HOW = (
@@ -22,26 +25,12 @@ _PHRASES = {
 _TONES = {"better": "good", "inconclusive": "plain", "worse": "warning"}
 
 
-def badge(score: Score) -> Cell:
-    """The randomisation check is passed by matching the controls, so it has words of its own."""
-    if score.metric == "randomisation":
-        kept = score.verdict == "worse"
-        words = "Passes" if not kept else "Fails" if score.value > 0.75 else "Partly survives"
-        return Cell(
-            text=words,
-            verdict="better" if not kept else "worse" if score.value > 0.75 else "inconclusive",
-            small=score.count_in_words,
-        )
-    return Cell(text=VERDICT_WORDS[score.verdict], verdict=score.verdict, small=score.count_in_words)
-
-
 def in_numbers(score: Score) -> str:
     low, high = map(captions.number, score.interval)
     return f"{captions.number(score.value)}, against {low} to {high} for the controls"
 
 
 def judged(result: Explanation, scores: Sequence[Score], look: Look) -> Finding:
-    lead = next((score for score in scores if score.metric == "deletion"), scores[0])
     rows: list[list[str | Cell]] = []
     charts = []
     for score in scores:
@@ -65,12 +54,10 @@ def judged(result: Explanation, scores: Sequence[Score], look: Look) -> Finding:
             caption=captions.title(result),
         ),
     )
-    table = Table.of(("Metric", "Verdict", "Score", "Removed pixels become"), rows)
+    table = Table.of(("Metric", "Verdict", "Score", "Hidden pixels show"), rows)
     return Finding(
         topic="One picture",
-        headline=f"The {captions.title(result)} map of “{captions.subject(result)}” {_PHRASES[lead.verdict]}",
-        summary=f"By {metrics()[lead.metric].title}, it {lead.count_in_words}. {HOW}",
-        tone=_TONES[lead.verdict],  # type: ignore[arg-type]
+        **_conclusion(f"The {captions.title(result)} map of “{captions.subject(result)}”", scores),
         blocks=(Gallery(pictures=pictures), table, *([Charts(charts=tuple(charts))] if charts else [])),
         origin=f"{captions.origin(result)}.",
         notes=(
@@ -78,3 +65,25 @@ def judged(result: Explanation, scores: Sequence[Score], look: Look) -> Finding:
             *result.notes,
         ),
     )
+
+
+def _conclusion(subject: str, scores: Sequence[Score]) -> dict[str, Any]:
+    """By deletion, or else by the first metric that tests whether the map describes the model."""
+    faithful = [score for score in scores if metrics()[score.metric].aspect == "faithfulness"]
+    if not faithful:
+        summary = "These checks do not test whether it describes the model. Add Deletion for that."
+        return {"headline": f"{subject} has no verdict yet", "summary": summary}
+    lead = min(faithful, key=lambda score: metrics()[score.metric].order)
+    title, against = (
+        metrics()[lead.metric].title,
+        [s for s in scores if s is not lead and badge(s).verdict == "worse"],
+    )
+    doubt = (
+        f", but fails by {listed([metrics()[score.metric].title for score in against])}" if against else ""
+    )
+    is_mixed = bool(against) and lead.verdict == "better"
+    return {
+        "headline": f"{subject} {_PHRASES[lead.verdict]}" + (f" by {title}{doubt}" if is_mixed else ""),
+        "summary": " ".join((f"By {title}, it {lead.count_in_words}.", *lead.notes, HOW)),
+        "tone": "warning" if is_mixed else _TONES[lead.verdict],
+    }

@@ -11,24 +11,32 @@ from plotly.offline import get_plotlyjs
 from whyscope.charts import figures, panel
 from whyscope.findings import html
 from whyscope.findings.finding import Chart, Charts, Finding
+from whyscope.findings.glossary import terms_in
 from whyscope.version import __version__
 
 _CSS = files("whyscope.findings").joinpath("report.css").read_text(encoding="utf-8")
-_FOR_NEWCOMERS = (
-    "A map marks the parts of a picture that an explanation method says a model relied on. A map can look "
-    "convincing and still be wrong, so Whyscope tests it against controls: maps that carry no information "
-    "about the model. “Inconclusive” means that the test could not tell the two apart. It does not mean that "
-    "the map is wrong."
-)
 
 
 def render_report(title: str, findings: Sequence[Finding], remarks: Mapping[str, str] | None = None) -> bytes:
     """`remarks` are the reader's own notes, by each finding's key."""
     remarks = remarks or {}
     main = [(number, one) for number, one in enumerate(findings) if not one.is_detail or remarks.get(one.key)]
-    summary = "".join(f'<li><a href="#finding-{n}">{escape(one.headline)}</a></li>' for n, one in main)
+    summary = "".join(
+        f'<li class="ws-tone-{one.tone}"><a href="#finding-{n}">{escape(one.headline)}</a>'
+        f'<small class="ws-quiet">{escape(one.origin)}</small></li>'
+        for n, one in main
+    )
     sections = "\n".join(_section(n, one, remarks.get(one.key, "")) for n, one in enumerate(findings))
     has_charts = any(isinstance(block, Charts) for finding in findings for block in finding.blocks)
+    words = " ".join(
+        finding.model_dump_json(
+            exclude={"blocks": {"__all__": {"pictures": True, "charts": {"__all__": {"figure"}}}}}
+        )
+        for finding in findings
+    )
+    glossary = "".join(
+        f"<dt>{term}</dt><dd>{escape(meaning)}</dd>" for term, meaning in terms_in(words).items()
+    )
     today = date.today()
     return f"""<!doctype html>
 <html lang="en">
@@ -44,7 +52,7 @@ def render_report(title: str, findings: Sequence[Finding], remarks: Mapping[str,
 <p class="ws-quiet">{today.day} {today:%B %Y}. Made with Whyscope {__version__}.</p>
 {f"<nav><h2>In short</h2><ol>{summary}</ol></nav>" if summary else ""}
 {sections}
-<section><p class="ws-caption">How to read this</p><p class="ws-remark">{_FOR_NEWCOMERS}</p></section>
+<section><header><p class="ws-caption">Words used here</p></header><dl>{glossary}</dl></section>
 </body>
 </html>
 """.encode(errors="replace")

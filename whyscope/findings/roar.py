@@ -7,7 +7,7 @@ import numpy as np
 from explainers.faithfulness.roar.rankers import CONTROLS, title_of
 from whyscope.charts import figures
 from whyscope.evaluation.outcomes import Roar, RoarCurve
-from whyscope.evaluation.score import VERDICT_WORDS
+from whyscope.findings.badges import WORDS
 from whyscope.findings.finding import Cell, Chart, Charts, Finding, Table, Text
 from whyscope.findings.setting import counted, finding, listed, signed
 
@@ -109,10 +109,10 @@ def _table(roar: Roar) -> Table:
     rows = []
     for curve in roar.curves:
         low, high, lead = (signed(100 * value, ".1f") for value in (*curve.lead_interval, curve.lead))
-        verdict = Cell(text=VERDICT_WORDS[curve.verdict], verdict=curve.verdict)
+        verdict = Cell(text=WORDS[curve.verdict], verdict=curve.verdict)
         row: list[str | Cell] = [title_of(curve.method)]
         row += ["", ""] if curve.method == "random" else [verdict, Cell(text=lead, small=f"{low} to {high}")]
-        row.append("" if curve.method == "edges" else curve.against_edges)
+        row.append("" if curve.method in CONTROLS else curve.against_edges)
         if curve.racu is not None:
             spread = f"{signed(min(curve.racu), '.0%')} to {signed(max(curve.racu), '.0%')} by repeat"
             row.append(

@@ -12,9 +12,9 @@ _MOST_LISTED = 500
 def finding(setting: Setting, *, with_notes: bool = False, **fields: Any) -> Finding:
     kind = "held-out pictures" if setting.held_out_only else "pictures"
     skipped = f" ({counted(len(setting.skipped), 'file')} skipped)" if setting.skipped else ""
-    credit = f" {setting.credit.rstrip('.')}." if setting.credit and with_notes else ""
-    origin = f"{setting.pictures:,} {kind} of {setting.data}{skipped}. Model: {setting.model}.{credit}"
-    return Finding(origin=origin, notes=setting.notes if with_notes else (), **fields)
+    origin = f"{setting.pictures:,} {kind} of the data set “{setting.data}”{skipped}. Model: {setting.model}."
+    credit = [f"Data: {setting.credit}"] if setting.credit else []
+    return Finding(origin=origin, notes=(*setting.notes, *credit) if with_notes else (), **fields)
 
 
 def skipped_files(setting: Setting) -> list[Finding]:

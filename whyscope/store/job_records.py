@@ -38,6 +38,11 @@ def find(owner: str, key: str) -> JobRow | None:
     return next(iter(_select(JobRow.owner == owner, JobRow.key == key)), None)
 
 
+def own_or_finished(owner: str, key: str) -> JobRow | None:
+    """The key covers the data set's secret id, so whoever has it was given a link, or uses a sample."""
+    return find(owner, key) or next(iter(_select(JobRow.key == key, JobRow.state == DONE)), None)
+
+
 def owned_by(owner: str) -> list[JobRow]:
     """The newest first."""
     return _select(JobRow.owner == owner)

@@ -6,8 +6,9 @@ from explainers.errors import WhyscopeError
 from explainers.faithfulness.declare import find_metric
 from whyscope.evaluation.case import Rules
 from whyscope.findings import html
+from whyscope.findings.badges import badge
 from whyscope.findings.finding import Cell
-from whyscope.findings.picture import HOW, badge
+from whyscope.findings.picture import HOW
 from whyscope.jobs.board import BOARD, Status
 from whyscope.jobs.orders import MapOrder, VerdictOrder
 from whyscope.ui import frame, link

@@ -42,6 +42,7 @@ def browse(chosen: Chosen) -> None:
         answer.write(classes[column] if column < len(classes) else _ANY)
         _VIEW.write("all" if row == column else "mistakes")
 
+    frame.aside("Click a cell of the matrix to see its pictures, and a picture to explain it.")
     with st.grid(2, min_column_width=420):
         show_finding(done.on("Accuracy")[0], on_cell=choose_cell)
         with st.container():
@@ -61,7 +62,6 @@ def browse(chosen: Chosen) -> None:
                     )
                 else:
                     frame.notice("No picture fits these choices.", "plain")
-            frame.aside("Click a picture to explain it, or a cell of the matrix to see its pictures.")
     show_findings(done.on("Skipped files"))
 
 

@@ -47,7 +47,7 @@ class Chosen:
         return Task.of(kind, self.named, self.data, self.model, self.device, **given)
 
 
-def pick_data() -> Chosen | None:
+def pick_data(prefer_small: bool = False) -> Chosen | None:
     """None while a sample has yet to be downloaded, which the page then offers."""
     owner, named = frame.viewer().owner, _DATA.read()
     titles = {name: sample.title for name, sample in SAMPLE_SETS.items()}
@@ -72,7 +72,7 @@ def pick_data() -> Chosen | None:
         frame.aside(f"{SAMPLE_SETS[named].description} {size}" if named in SAMPLE_SETS else size)
     with st.sidebar:
         with st.container(gap="xsmall"):
-            model = _pick_model(data)
+            model = _pick_model(DEFAULT_MODEL if not prefer_small and suits_imagenet(data) else _SMALL)
         return Chosen(named, data, model, *settings.pick_device_and_seed())
 
 
@@ -99,11 +99,11 @@ def _offer_removal(owner: str, named: str) -> None:
         st.button("Remove it", "forget-data", on_click=remove)
 
 
-def _pick_model(data: DataSet) -> str | None:
+def _pick_model(default: str) -> str | None:
     titles = {_SMALL: "A small network, trained on it"} | {
         name: card.title for name, card in model_picker.cards().items()
     }
-    choice = Choice("data.model", DEFAULT_MODEL if suits_imagenet(data) else _SMALL, link.one_of(titles))
+    choice = Choice("data.model", default, link.one_of(titles))
     st.selectbox("Model", format_func=titles.__getitem__, **choice.among(titles))
     choice.complain()
     if choice.read() == _SMALL:

@@ -59,7 +59,10 @@ def _pin_button(finding: Finding) -> None:
         keep = (owner, finding.key, finding.model_dump_json())
         st.button("Pin to report", key, on_click=pins.pin, args=keep, size="small", wrap=False)
         return
-    with st.popover("Pinned · add a note", key=f"{key}-done", wrap=False), st.container(width=340):
+    with (
+        st.popover("Pinned · add a note", key=f"{key}-done", size="small", wrap=False),
+        st.container(width=340),
+    ):
         (note,) = [row.note for row in pins.pins_of(owner) if row.key == finding.key] or [""]
         note_field(finding.key, note)
         st.button("Unpin", f"un{key}", on_click=pins.unpin, args=(owner, finding.key), size="small")

@@ -69,7 +69,7 @@ def _past(job: JobRow) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         ending = {DONE: job.message, CANCELLED: f"Cancelled at {job.fraction:.0%}."}.get(job.state)
         _title(job, ending or f"Failed. {job.message}")
-        with st.container(horizontal=True, width="content", gap="xsmall"):
+        with st.container(horizontal=True, width="content", vertical_alignment="center"):
             if job.state == DONE:
                 st.button(
                     "Open",
@@ -81,7 +81,7 @@ def _past(job: JobRow) -> None:
                 )
             else:
                 resume_button(job, "Resume" if job.state == CANCELLED else "Try again")
-            with st.popover("Remove", key=f"ask-{job.id}", type="tertiary"):
+            with st.popover("Remove", key=f"ask-{job.id}", size="small"):
                 frame.aside("Its result is deleted. Findings that you pinned stay.")
                 st.button(
                     "Remove this job",

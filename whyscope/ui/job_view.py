@@ -66,7 +66,9 @@ def _finished(job_id: str, _spent: float) -> Finished:
 def follow(task: Task, button: str | None) -> Finished | None:
     """With no `button` the job starts by itself."""
     owner = frame.viewer().owner
-    job = job_records.find(owner, task.key)
+    job = job_records.own_or_finished(owner, task.key)
+    if job is not None and job.owner != owner and not job_records.outcome_path(job.id).exists():
+        job = None
     if job is None and button is not None:
         if st.button(button, f"start-{task.kind}", type="primary"):
             task.submit(owner)

@@ -1,7 +1,9 @@
 """Ordering and annotating pinned findings, and downloading them."""
 
 import functools
+import time
 from contextlib import suppress
+from typing import Any
 
 import streamlit as st
 
@@ -13,6 +15,9 @@ from whyscope.store import pins
 from whyscope.store.database import PinRow
 from whyscope.ui import frame, link
 from whyscope.ui.finding_view import note_field, show_blocks
+
+# The click that downloads is also what sends the last note, and the two are handled side by side.
+_SAVING_SECONDS = 1.5
 
 _TITLE = link.Choice("report.title", "What we found about the model", lambda text: text[:200])
 
@@ -46,15 +51,18 @@ def edit_report() -> None:
 
 def _pin(owner: str, row: PinRow, is_first: bool) -> None:
     finding = None
-    with st.container(horizontal=True, vertical_alignment="top"):
-        try:
-            st.html(html.heading(finding := Finding.decode(row.finding)))
-        except WhyscopeError as error:
-            frame.notice(error)
-        with st.container(horizontal=True, width="content", gap="xsmall"):
-            which = {"args": (owner, row.key), "size": "small"}
-            st.button("Move up", f"up-{row.id}", on_click=pins.move_up, disabled=is_first, **which)  # type: ignore[arg-type]
-            st.button("Remove", f"unpin-{row.id}", on_click=pins.unpin, **which)  # type: ignore[arg-type]
+    with st.container(gap=None):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+            try:
+                st.html(html.topic(finding := Finding.decode(row.finding)))
+            except WhyscopeError as error:
+                frame.notice(error)
+            which: dict[str, Any] = {"args": (owner, row.key), "size": "small"}
+            st.button("Move up", f"up-{row.id}", on_click=pins.move_up, disabled=is_first, **which)
+            st.button("Remove", f"unpin-{row.id}", on_click=pins.unpin, **which)
+        if finding is not None:
+            st.html(html.heading(finding, with_topic=False))
+            frame.aside(finding.origin)
     note_field(row.key, row.note)
     if finding is not None:
         with st.expander("Its charts and pictures", type="compact"):
@@ -63,6 +71,7 @@ def _pin(owner: str, row: PinRow, is_first: bool) -> None:
 
 def _report(owner: str, choices: dict[str, str]) -> bytes:
     """Read at the click, so that a note or a title typed just before is in it."""
+    time.sleep(_SAVING_SECONDS)
     findings, notes = [], {}
     for row in pins.pins_of(owner):
         with suppress(WhyscopeError):  # the page says which

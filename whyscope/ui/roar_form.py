@@ -25,7 +25,7 @@ _MODES = {
     "recursive": "Ranks again after each retraining, to find evidence that is repeated. It is slower.",
 }
 _RETRAINERS = {
-    "small": ("A small network", "From scratch. It takes seconds on a CPU."),
+    "small": ("A small network", "From scratch. Each training takes seconds on a CPU."),
     "own": ("The model's own architecture", "From scratch, as in the paper. It needs a GPU."),
     "head": (
         "A new head (approximation)",
@@ -63,6 +63,7 @@ def pick_experiment(chosen: Chosen) -> Task | None:
                 "Shares removed",
                 _PERCENTS,
                 selection_mode="multi",
+                wrap=True,
                 format_func="{}%".format,
                 width="stretch",
                 **_REMOVED.bound("default"),

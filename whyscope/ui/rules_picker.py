@@ -38,6 +38,7 @@ def pick_metrics(name: str, default: Sequence[str], offered: Sequence[str]) -> l
         selection_mode="multi",
         format_func=lambda one: metrics()[one].title + " (slow)" * metrics()[one].slow,
         help=about,
+        wrap=True,
         **choice.bound("default"),
     )
     choice.complain()
@@ -50,7 +51,7 @@ def pick_rules() -> dict[str, Any]:
     changed = sum(choice.read() != choice.default for choice in choices)
     with st.popover(f"Settings · {changed}" if changed else "Settings", key="rules"), st.container(width=340):
         pick_rank()
-        st.selectbox("Removed pixels become", format_func=_FILLS.__getitem__, **_FILL.among(_FILLS))
+        st.selectbox("Hidden pixels show", format_func=_FILLS.__getitem__, **_FILL.among(_FILLS))
         st.number_input("Steps of the deletion and insertion curves", 1, 256, **_STEPS.bound())
     for choice in choices:
         choice.complain()
@@ -66,8 +67,8 @@ def pick_rank() -> str:
     return RANK.read()
 
 
-def pick_region(model: Model, picture: str) -> np.ndarray:
-    """A data set's own box or mask, or else a box that the visitor sets."""
+def pick_region(model: Model, picture: str) -> np.ndarray | None:
+    """A data set's own box or mask, or else a box that the visitor sets. None until they have."""
     pixels, place = predicted(model, picture).seen.pixels, place_in_data(picture)
     region = place and Source(place[0], model.network.preprocessing).region(place[1])
     with st.container(horizontal=True, vertical_alignment="center", border=True):
@@ -75,13 +76,17 @@ def pick_region(model: Model, picture: str) -> np.ndarray:
         with st.container():
             if region is None:
                 region = _box(pixels.shape[:2])
+                if region.all():
+                    frame.aside(
+                        "Move the sliders until they frame the object. The pointing game waits for that."
+                    )
             else:
                 frame.aside("The pointing game uses the region that the data set marks, shown bright.")
     shown = Picture(
         uri=data_uri(as_image(np.where(region[..., None], pixels, pixels // 4))), name="The marked object"
     )
     preview.html(f'<div class="ws-marked">{html.block(Gallery(pictures=(shown,)))}</div>')
-    return region
+    return None if region.all() else region
 
 
 def _box(shape: tuple[int, ...]) -> np.ndarray:
@@ -96,7 +101,7 @@ def _box(shape: tuple[int, ...]) -> np.ndarray:
         ("box.rows", "top to bottom", shape[0]),
         ("box.columns", "left to right", shape[1]),
     ):
-        choice = Choice(name, (25, 75), span)
+        choice = Choice(name, (0, 100), span)
         st.slider(f"The object, for the pointing game: {label}", 0, 100, format="%d%%", **choice.bound())
         choice.complain()
         first, last = (round(end * side / 100) for end in choice.read())

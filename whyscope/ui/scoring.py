@@ -12,8 +12,9 @@ from whyscope.charts.look import Look, as_image, fitted
 from whyscope.charts.overlay import data_uri
 from whyscope.evaluation.score import Score
 from whyscope.findings import html
+from whyscope.findings.badges import badge
 from whyscope.findings.finding import Cell, Gallery, Picture, Table, Text
-from whyscope.findings.picture import badge, in_numbers, judged
+from whyscope.findings.picture import in_numbers, judged
 from whyscope.jobs.board import BOARD, Status
 from whyscope.jobs.orders import VerdictOrder
 from whyscope.ui import frame
@@ -106,7 +107,9 @@ def _curve(order: VerdictOrder, score: Score) -> None:
             key=f"step-{metric.name}-{len(shares)}",
         )
         st.html(f'<div class="ws-steps">{html.block(_pictures(order, metric, score, step))}</div>')
-        st.html(html.block(Text(text=f"Removed pixels become {score.fill}.")))
+        st.html(
+            html.block(Text(text=f"Hidden pixels show {score.fill}. The dashed line is the controls' mean."))
+        )
     figure = figures.score_curve(score, metric.curve, None if step is None else shares[step])
     chart.plotly_chart(figure, config=figures.CONFIG, key=f"curve-chart-{metric.name}")
 
