@@ -56,7 +56,7 @@ def test_a_pixels_colour_lands_on_that_pixel(result):
     values = np.zeros((32, 32))
     values[3, 20] = 1
     marked = showing(result, values, picture=np.full((32, 32, 3), 128, np.uint8))
-    drawn = np.asarray(composite(marked, shade(marked, Look()), Look(), (64, 64))).astype(int)
+    drawn = np.asarray(painted(marked, Look(), (64, 64))).astype(int)
     assert np.argwhere(drawn[..., 0] > drawn[..., 2] + 50).tolist() == [[6, 40], [6, 41], [7, 40], [7, 41]]
 
 

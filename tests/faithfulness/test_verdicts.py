@@ -74,7 +74,7 @@ def test_a_map_with_too_few_distinct_controls_says_so():
     board = np.indices(SIZE).sum(0) % 2
     score = ws.evaluate(load(tiny_net()), picture(), board, metrics=["deletion"])["deletion"]
     assert (len(score.controls), score.verdict) == (1, "inconclusive")
-    assert "only 1 other" in score.notes[0]
+    assert "only 1 other" in score.notes[-1]
 
 
 @given(st.integers(2, 9), st.integers(2, 9), st.integers(0, 2**32 - 1))
