@@ -12,7 +12,7 @@ from skimage.color import rgb2lab
 import whyscope as ws
 from tests.fixtures import tiny
 from whyscope.charts import captions
-from whyscope.charts.look import Look, palette, shade
+from whyscope.charts.look import Look, painted, palette, shade
 from whyscope.charts.panel import panel_html
 from whyscope.charts.png import render_png
 from whyscope.charts.report import render_html

@@ -20,6 +20,7 @@ _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star", "triangle
 _DASHES = ("dash", "dot", "dashdot")
 _GRID = "rgba(128,128,128,0.18)"
 _LONGEST_TICK = 22
+_MOST_UPRIGHT_TICKS = 7
 _MOST_CELLS_WITH_NUMBERS = 14
 
 
@@ -153,6 +154,9 @@ def matrix(
     )
     plain = {"showgrid": False}
     across = _ticks(columns) | plain | {"title": titles.get("across"), "range": [-0.5, len(columns) - 0.5]}
+    if len(columns) <= _MOST_UPRIGHT_TICKS:
+        across["ticktext"] = [text.replace(" ", "<br>", 1) for text in across["ticktext"]]
+    across["ticklabeloverflow"] = "allow"
     up = _ticks(rows) | plain | {"title": titles.get("up"), "range": [len(rows) - 0.5, -0.5]}
     return _figure([heatmap, labels], min(150 + 36 * len(rows), 640), across, up)
 

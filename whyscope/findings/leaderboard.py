@@ -105,7 +105,8 @@ def _leads(board: Leaderboard) -> Finding:
             figures.Dot(title_of(e.method), e.lead, e.lead_interval, figures.VERDICT_COLOURS[e.verdict])
             for e in own
         ]
-        leads.append(Chart.of(metric.title, figures.dots(rows, "Lead over its shifted copies", 0)))
+        if metric.aspect != "robustness":  # there, a lead over shifted copies would mislead
+            leads.append(Chart.of(metric.title, figures.dots(rows, "Lead over its shifted copies", 0)))
         if metric.curve is not None:
             series = [
                 figures.Series(title_of(e.method), e.shares, e.curve, (), _is_control(e.method)) for e in own

@@ -31,7 +31,13 @@ def pick_methods(name: str, default: Sequence[str], offered: Sequence[str]) -> l
     choice = Choice(name, list(default), link.several(link.one_of(offered), len(offered)))
     about = "Each runs at its defaults. The controls always run beside them."
     st.multiselect(
-        "Methods", offered, format_func=title_of, select_all=False, help=about, **choice.bound("default")
+        "Methods",
+        offered,
+        format_func=title_of,
+        select_all=False,
+        wrap=True,
+        help=about,
+        **choice.bound("default"),
     )
     choice.complain()
     return choice.read()

@@ -35,7 +35,9 @@ def viewer() -> Viewer:
     return Viewer(str(cookie) if is_visitor_id(cookie) else tab, tab)
 
 
-def heading(title: str, sentence: str, in_sidebar: str = "choose the model or the picture") -> None:
+def heading(
+    title: str, sentence: str, in_sidebar: str = "choose the model, the picture or another page"
+) -> None:
     st.html(
         f'<header class="ws-heading"><h1>{escape(title)}</h1><p class="ws-quiet">{escape(sentence)}</p>'
         f'<p class="ws-quiet ws-narrow-only">Tap » at the top to {in_sidebar}.</p></header>'
