@@ -57,6 +57,7 @@ def test_a_set_of_unreadable_files_says_so(lamps):
 @pytest.mark.parametrize(
     ("values", "groups"),
     [
+        (["１０．５", "−2", "9"], [("−2", 1), ("9", 1), ("１０．５", 1)]),
         (["10", "9", "", "9"], [("9", 2), ("10", 1), ("(missing)", 1)]),
         ([str(n) for n in range(40)], [("0 to 9", 10), ("10 to 19", 10), ("20 to 29", 10), ("30 to 39", 10)]),
         (

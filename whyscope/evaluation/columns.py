@@ -1,5 +1,6 @@
 """Accuracy within the groups that a table's columns make."""
 
+import unicodedata
 from collections import Counter
 
 import numpy as np
@@ -60,9 +61,12 @@ def _grouped(values: list[str]) -> tuple[list[str], np.ndarray] | None:
 
 def _as_numbers(texts: list[str]) -> dict[str, float] | None:
     """A comma is a decimal mark only where it could not be marking thousands."""
-    decimal_comma = any("," in text and len(text.rpartition(",")[2]) != 3 for text in texts)
+    plain = {text: unicodedata.normalize("NFKC", text).replace("−", "-") for text in texts}
+    decimal_comma = any("," in text and len(text.rpartition(",")[2]) != 3 for text in plain.values())
     try:
-        numbers = {text: float(text.replace(",", ".") if decimal_comma else text) for text in texts}
+        numbers = {
+            text: float(own.replace(",", ".") if decimal_comma else own) for text, own in plain.items()
+        }
     except ValueError:
         return None
     return numbers if np.isfinite(list(numbers.values())).all() else None

@@ -163,7 +163,7 @@ def _mean_off_diagonal(grid: np.ndarray) -> float:
 
 def _how_well(correlation: float) -> str:
     bounds = ((0.7, "agree well"), (0.3, "agree in part"), (-0.3, "agree little"))
-    return next((words for least, words in bounds if correlation >= least), "disagree")
+    return next((words for least, words in bounds if round(correlation, 2) >= least), "disagree")
 
 
 def _is_control(method: str) -> bool:
