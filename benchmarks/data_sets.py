@@ -10,12 +10,14 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
 from benchmarks.measure import Line, seconds
 from whyscope.inputs.datasets import open_data
 from whyscope.model import Model
 
 FEW = 300
+TURNS = 3
 
 
 def roar_on_digits(_model: Model) -> Iterator[Line]:
@@ -28,7 +30,14 @@ def growth(_model: Model) -> Iterator[Line]:
     with tempfile.TemporaryDirectory() as folder:
         sets = [_copies_of_shortcut(Path(folder, str(count)), count) for count in (FEW, 10 * FEW)]
         for kind in ("survey", "leaderboard", "roar"):
-            few, many = (json.loads(_python(folder, "benchmarks.one_job", kind, str(path))) for path in sets)
+            turns = [
+                [json.loads(_python(folder, "benchmarks.one_job", kind, str(path))) for path in sets]
+                for _ in range(TURNS)
+            ]
+            few, many = (
+                {key: median(run[key] for run in runs) for key in runs[0]}
+                for runs in zip(*turns, strict=True)
+            )
             what = f"{kind.capitalize().replace('Roar', 'ROAR')} on {FEW} and {10 * FEW:,} pictures"
             for key, unit, most in (("seconds", "s", 12), ("megabytes", "MB", 1.2)):
                 ratio = many[key] / few[key]

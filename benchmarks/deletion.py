@@ -16,7 +16,7 @@ from whyscope.evaluation.case import Case, Rules
 from whyscope.inputs.samples import SAMPLES
 from whyscope.model import Model
 
-TURNS = 5
+TURNS = 9
 _ROUNDING = 1e-4
 
 
@@ -29,7 +29,7 @@ def measure(model: Model) -> Iterator[Line]:
     def ours() -> np.ndarray:
         """The map's own curve, as Quantus draws no controls."""
         cases = (
-            Case.of(model, prediction.seen, Target(int(target)), values, Rules(controls=0))
+            Case.of(model, prediction, Target(int(target)), values, Rules(controls=0))
             for prediction, target, values in zip(predictions, targets, maps, strict=True)
         )
         return np.array([case.judge(find_metric("deletion"), Run()).curve for case in cases])
@@ -57,6 +57,8 @@ def _pixel_flipping(
     flipping = quantus.PixelFlipping(
         features_in_step=x[0].size // STEPS, normalise=False, perturb_baseline=0.0, disable_warnings=True
     )
+    # It counts each channel of a pixel in a step, but checks the step against the pixels alone.
+    flipping.custom_preprocess = lambda **_: None
     given = {"x_batch": x, "y_batch": targets, "a_batch": maps[:, None], "batch_size": batch_size}
     with warnings.catch_warnings(action="ignore"):
         return np.array(

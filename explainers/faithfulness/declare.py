@@ -11,7 +11,7 @@ from torch import Tensor
 from explainers.declare.lookup import find_declared, import_all
 from explainers.faithfulness.candidates import Candidates
 from explainers.features.image import Baseline, describe_baseline
-from explainers.game import Game, Output
+from explainers.game import Game, Output, require_finite
 
 STEPS = 16
 
@@ -24,6 +24,7 @@ class Trial:
     """The setting in which maps of one input are judged."""
 
     game: Game
+    logits: Tensor  # (K,), of the untouched input
     fill: Baseline | None = None  # None leaves it to each metric
     steps: int = STEPS
     region: Tensor | None = None  # (H, W) bool: where the object is
@@ -36,6 +37,22 @@ class Trial:
     @property
     def fill_in_words(self) -> str:
         return describe_baseline("mean" if self.fill is None else self.fill)
+
+    def whole(self, output: Output) -> Tensor:
+        return self.game.target.select(self.logits[None], output).double()
+
+    def emptied(self, output: Output) -> Tensor:
+        """With every pixel removed. A plain colour gives the same for every picture, so it is scored once."""
+        engine, run = self.game.engine, self.game.run
+
+        def logits() -> Tensor:
+            return require_finite(
+                engine.logits(self.reference[None], run), "with the whole picture removed"
+            ).cpu()
+
+        is_plain = self.fill is None or (isinstance(self.fill, str) and self.fill != "blur")
+        found = engine.prepared(f"Scoring {self.fill_in_words}", run, logits) if is_plain else logits()
+        return self.game.target.select(found, output).double()
 
     def scores(self, count: int, keep: Callable[[slice], Tensor], output: Output) -> Tensor:
         return self.game.scores_keeping(count, keep, self.reference, output).double()

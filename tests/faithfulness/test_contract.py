@@ -33,9 +33,11 @@ def judged(model, result, name, **keywords):
 
 
 def case_of(model, result):
-    seen, region = ws.predict(model, picture()).seen, result.values > 0
+    prediction, region = ws.predict(model, picture()), result.values > 0
     explain = explainer(model, result.method)
-    return Case.of(model, seen, Target(result.target), result.values, Rules(), region=region, explain=explain)
+    return Case.of(
+        model, prediction, Target(result.target), result.values, Rules(), region=region, explain=explain
+    )
 
 
 @every_metric

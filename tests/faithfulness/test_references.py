@@ -48,7 +48,7 @@ def pixel_by_pixel(net, start, end):
 
 def removals(model, kind):
     game = model.game(ws.predict(model, picture()).seen, Target(TARGET), Run(), 0)
-    return kind(Trial(game))(slice(None))
+    return kind(Trial(game, torch.zeros(4)))(slice(None))
 
 
 @pytest.mark.parametrize(("fill", "level"), [("black", 0), ("white", 1)])

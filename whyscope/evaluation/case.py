@@ -20,7 +20,6 @@ from explainers.features.image import Baseline
 from explainers.game import Game, Target
 from whyscope.classes import resolve_target
 from whyscope.evaluation.score import Score
-from whyscope.inputs.preprocessing import Prepared
 from whyscope.model import Model
 from whyscope.results import Explanation, Prediction
 
@@ -39,7 +38,7 @@ class Rules:
 @dataclass(frozen=True, eq=False)
 class Case:
     model: Model
-    seen: Prepared
+    prediction: Prediction
     target: Target
     values: Tensor
     rules: Rules
@@ -47,8 +46,12 @@ class Case:
     explain: Explain | None = None
 
     @classmethod
-    def of(cls, model: Model, seen: Prepared, target: Target, values: Any, rules: Rules, **more: Any) -> Self:
-        return cls(model, seen, target, _as_map(values, seen.pixels.shape[:2]), rules, **more)
+    def of(
+        cls, model: Model, prediction: Prediction, target: Target, values: Any, rules: Rules, **more: Any
+    ) -> Self:
+        return cls(
+            model, prediction, target, _as_map(values, prediction.seen.pixels.shape[:2]), rules, **more
+        )
 
     @classmethod
     def of_given(
@@ -63,7 +66,9 @@ class Case:
         """From a result or an array. A result of another picture is refused, as its verdict would mislead."""
         seen, top = prediction.seen, int(prediction.logits.argmax())
         if not isinstance(given, Explanation):
-            return cls.of(model, seen, resolve_target(target, model.labels, top), given, rules, region=region)
+            return cls.of(
+                model, prediction, resolve_target(target, model.labels, top), given, rules, region=region
+            )
         if not np.array_equal(given.picture, seen.pixels):
             raise WhyscopeError(
                 f"The result was made from other pixels than {model.name} sees in this picture. Give the "
@@ -82,7 +87,7 @@ class Case:
             )
         same_class = given.target == (chosen.index if chosen.versus is None else chosen.classes)
         explain = _explainer_of(model, given) if same_model and same_class and given.complete else None
-        return cls.of(model, seen, chosen, given.values, rules, region=region, explain=explain)
+        return cls.of(model, prediction, chosen, given.values, rules, region=region, explain=explain)
 
     @functools.cached_property
     def candidates(self) -> Candidates:
@@ -117,9 +122,16 @@ class Case:
         return (colours.clamp(0, 1) * 255).round().byte().permute(1, 2, 0).cpu().numpy()
 
     def _trial(self, run: Run) -> Trial:
-        game = self.model.game(self.seen, self.target, run, self.rules.seed)
+        game = self.model.game(self.prediction.seen, self.target, run, self.rules.seed)
         region = None if self.region is None else torch.from_numpy(self.region)
-        return Trial(game, self.rules.fill, self.rules.steps, region, self.explain)
+        return Trial(
+            game,
+            torch.from_numpy(self.prediction.logits),
+            self.rules.fill,
+            self.rules.steps,
+            region,
+            self.explain,
+        )
 
 
 def explainer(model: Model, method: str, options: Options | None = None) -> Explain:

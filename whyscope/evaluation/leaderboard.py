@@ -51,7 +51,8 @@ def _judge(pairing: Pairing, settings: LeaderboardSettings, index: int, run: Run
 def _scores(pairing: Pairing, settings: LeaderboardSettings, index: int, seen: Prepared, run: Run) -> Arrays:
     """NaN marks what could not be scored."""
     model, entrants, seed = pairing.model, settings.entrants, seed_for(settings.seed, index)
-    top = int(model.engine.logits(seen.tensor[None], run).argmax())
+    prediction = model.predict_prepared(seen)
+    top = int(prediction.logits.argmax())
     # The marked object is the label's, so a map of another class cannot be asked to point at it.
     wanted = any(metrics()[name].needs_region for name in settings.metrics)
     region = (
@@ -72,7 +73,7 @@ def _scores(pairing: Pairing, settings: LeaderboardSettings, index: int, seen: P
             maps[row] = explain(model.game(seen, Target(top), own, seed))
             seconds[row] = time.perf_counter() - started - own.seconds_waited
             rules = Rules(settings.rank, settings.fill, settings.steps, seed_for(seed, 0), controls=1)
-            case = Case.of(model, seen, Target(top), maps[row], rules, region=region, explain=explain)
+            case = Case.of(model, prediction, Target(top), maps[row], rules, region=region, explain=explain)
             for column, metric in enumerate(map(find_metric, settings.metrics)):
                 if region is not None or not metric.needs_region:
                     score = case.judge(metric, own)

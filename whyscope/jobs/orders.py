@@ -65,9 +65,9 @@ class VerdictOrder:
     def case(self) -> Case:
         request = self.map.request
         explain = explainer(request.model, request.method.name, request.options)
-        seen, values = request.prediction.seen, self.result.values
+        prediction, values = request.prediction, self.result.values
         return Case.of(
-            request.model, seen, request.target, values, self.rules, region=self.region, explain=explain
+            request.model, prediction, request.target, values, self.rules, region=self.region, explain=explain
         )
 
     def work(self, run: Run) -> Iterator[Score]:

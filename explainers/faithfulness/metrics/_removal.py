@@ -23,14 +23,19 @@ def input_at(trial: Trial, ranks: Tensor, share: float, only_top: bool) -> Tenso
 
 
 def probabilities(trial: Trial, candidates: Candidates, counts: Tensor, only_top: bool) -> Tensor:
-    """(candidates, counts). With no pixel or every pixel, all candidates agree, so that is scored once."""
+    """(candidates, counts). With no pixel or every pixel, all candidates agree, and the score is known."""
     device, pixels = trial.game.engine.device, candidates.ranks[0].numel()
-    owners = torch.arange(len(candidates))[:, None] * ((counts > 0) & (counts < pixels))
-    distinct, place = (owners * (pixels + 1) + counts).unique(return_inverse=True)
-    ranks, owner, count = (t.to(device) for t in (candidates.ranks, distinct // (pixels + 1), distinct))
-    count = (count % (pixels + 1)).int()[:, None, None]
-    trial.game.run.expected = len(distinct)
-    scores = trial.scores(
-        len(distinct), lambda rows: kept(ranks[owner[rows]], count[rows], only_top), "probability"
-    )
-    return scores[place]
+    untouched, emptied = (pixels, 0) if only_top else (0, pixels)
+    found = trial.whole("probability").repeat(len(candidates), len(counts))
+    if (counts == emptied).any():
+        found[:, counts == emptied] = trial.emptied("probability")
+    between = (counts != untouched) & (counts != emptied)
+    if between.any():
+        owner, count = torch.cartesian_prod(torch.arange(len(candidates)), counts[between]).to(device).T
+        ranks, count = candidates.ranks.to(device), count.int()[:, None, None]
+        trial.game.run.expected = len(owner)
+        scores = trial.scores(
+            len(owner), lambda rows: kept(ranks[owner[rows]], count[rows], only_top), "probability"
+        )
+        found[:, between] = scores.view(len(candidates), -1)
+    return found

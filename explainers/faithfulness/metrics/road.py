@@ -56,14 +56,14 @@ def road_least_first(trial: Trial, candidates: Candidates) -> Scores:
 
 def _mean_probability(trial: Trial, candidates: Candidates, most_first: bool) -> Scores:
     game = trial.game
-    game.run.expected = len(candidates) * len(_SHARES) + 1
+    game.run.expected = len(candidates) * len(_SHARES)
 
     def scored(images: Tensor) -> Tensor:
         logits = game.engine.forward_only(len(images), lambda rows: images[rows].clone(), game.run)
         require_finite(logits, "with part of the picture removed")
         return game.target.select(logits, "probability").cpu().double()
 
-    whole, rows = scored(game.features.x[None]), []
+    whole, rows = trial.whole("probability"), []
     for ranks in candidates.ranks:
         game.run.check()
         # Solved outside the queue, which would otherwise hold up other visitors for seconds.
