@@ -8,6 +8,7 @@ from whyscope.ui import frame, link
 
 PAGES = {
     "explain": "Explain",
+    "edit": "Edit",
     "faithfulness": "Faithfulness",
     "data": "Data set",
     "roar": "ROAR",

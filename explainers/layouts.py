@@ -50,13 +50,13 @@ class ShapeReader:
     def _as_tokens(self, shape: torch.Size) -> Reading | None:
         halves = {(math.ceil(height / 2), math.ceil(width / 2)) for height, width in self._grids}
         for grid in sorted(self._grids | halves, reverse=True):
-            if _has_a_token_a_cell(grid, shape[1]):
+            if has_a_token_a_cell(grid, shape[1]):
                 return "tokens", shape[2], grid
         return None
 
     def _is_attention(self, grid: Grid) -> bool:
         """Tokens by tokens is square too, and may well be smaller than the picture."""
-        by_tokens = grid[0] == grid[1] and any(_has_a_token_a_cell(known, grid[0]) for known in self._grids)
+        by_tokens = grid[0] == grid[1] and any(has_a_token_a_cell(known, grid[0]) for known in self._grids)
         return by_tokens and grid not in self._grids
 
     def _is_proportioned(self, grid: Grid) -> bool:
@@ -72,5 +72,5 @@ class ShapeReader:
         return 1 < rows <= height and 1 < columns <= width and 1 / 2 < rows * width / (columns * height) < 2
 
 
-def _has_a_token_a_cell(grid: Grid, tokens: int) -> bool:
+def has_a_token_a_cell(grid: Grid, tokens: int) -> bool:
     return math.prod(grid) > 1 and 0 <= tokens - math.prod(grid) <= _MOST_LEADING_TOKENS

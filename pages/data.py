@@ -6,6 +6,7 @@ from whyscope.ui import frame, link
 from whyscope.ui.browse import browse
 from whyscope.ui.data_picker import IN_SIDEBAR, pick_data
 from whyscope.ui.data_tabs import audit_tab, leaderboard_tab
+from whyscope.ui.region_tab import region_tab
 
 TABS = {
     "browse": (
@@ -21,6 +22,7 @@ TABS = {
         "Methods against random maps",
     ),
     "audit": ("Audit", audit_tab, "Has the model learned a shortcut?", "Where it looks, class by class"),
+    "region": ("Test a region", region_tab, "Does it rely on this spot?", "One region, hidden and pasted"),
 }
 
 if (chosen := pick_data()) is not None:

@@ -13,7 +13,7 @@ from explainers.errors import WhyscopeError
 from whyscope.version import __version__
 
 if TYPE_CHECKING:
-    from whyscope.api import evaluate, explain, load_model, load_result, predict, roar
+    from whyscope.api import evaluate, explain, load_model, load_result, predict, roar, what_if
 
 __all__ = [
     "WhyscopeError",
@@ -24,6 +24,7 @@ __all__ = [
     "load_result",
     "predict",
     "roar",
+    "what_if",
 ]
 
 

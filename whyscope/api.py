@@ -4,20 +4,26 @@ import math
 import numbers
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 from numpy.typing import ArrayLike
 from PIL import Image
 from torch import nn
 
 from explainers.declare.method import find_method
+from explainers.editing.correspondence import SIDE
 from explainers.engine.run import Run, Stopped
 from explainers.errors import WhyscopeError
 from explainers.faithfulness.declare import STEPS, find_metric
 from explainers.features.image import FILL_NAMES
 from whyscope.classes import TargetLike
+from whyscope.editing.gallery import open_gallery
+from whyscope.editing.gallery_meaning import Matched, selected_cells
+from whyscope.editing.meaning import MODES, WhatIf, checked_keep
+from whyscope.editing.model_meanings import FILLS, Masked, Weighted
 from whyscope.evaluation import arguments
 from whyscope.evaluation.case import Case, Rules
 from whyscope.evaluation.region import seen_region
@@ -101,12 +107,7 @@ def evaluate(
     """
     wanted = [find_metric(name) for name in arguments.names("metric", metrics, find_metric)]
     photo, preprocessing = read_photo(x), _loaded(model).network.preprocessing
-    given = _opened(fill, tuple(FILL_NAMES))
-    filling = (
-        preprocessing.prepare(given.image).tensor
-        if isinstance(given, Photo)
-        else arguments.checked_fill(given)
-    )
+    filling = None if fill is None else _filling(model, fill, FILL_NAMES)
     rules = Rules(arguments.checked_rank(rank), filling, arguments.checked_steps(steps), checked_seed(seed))
     seen = None if region is None else seen_region(region, photo.image, preprocessing)
     case = Case.of_given(model, model.predict(photo), explanation, target, rules, seen)
@@ -151,6 +152,46 @@ def roar(
     return RoarResult.of(work.perform(KeptParts(Run())))
 
 
+def what_if(
+    model: Model,
+    x: PictureLike,
+    keep: Explanation | ArrayLike,
+    *,
+    mode: str = "mask",
+    fill: PictureLike | None = None,
+    gallery: str | os.PathLike[str] | None = None,
+) -> WhatIf:
+    """The scores with only part of the picture kept.
+
+    `keep` is an (H, W) array from 0 (removed) to 1 (kept) at the model's input size, or a saved edit.
+    `mode` is mask (`fill` replaces the rest: mean, black, white, blur, road or a picture), features
+    (weights on the network's last features, or a transformer's patches) or gallery (the kept 7 × 7 cells are
+    matched against `gallery`, a labelled data set, whose pictures vote).
+    """
+    arguments.one_of("mode", mode, MODES)
+    for name, value, its_mode in (("fill", fill, "mask"), ("gallery", gallery, "gallery")):
+        if value is not None and mode != its_mode:
+            raise WhyscopeError(
+                f"{name} has no effect in mode {mode!r}. Leave it out, or give mode={its_mode!r}."
+            )
+    prediction, run = _loaded(model).predict(read_photo(x)), Run()
+    shares = checked_keep(keep, prediction.seen.pixels, (SIDE, SIDE) if mode == "gallery" else None)
+    with torch.inference_mode(False):
+        if mode == "mask":
+            filling = _filling(model, "mean" if fill is None else fill, FILLS)
+            return Masked(model, prediction, filling, run, compiled=False).respond(shares, run)
+        if mode == "features":
+            return Weighted(model, prediction, run).respond(shares, run)
+        if gallery is None:
+            raise WhyscopeError(
+                "Mode 'gallery' needs a gallery: give a folder that has a folder for each class."
+            )
+        selected_cells(shares)  # refused now, and not after minutes of indexing
+        with (parts := KeptParts(run)).kept_as(None):
+            indexed = open_gallery(open_data(gallery), model, parts, run)
+        return Matched(indexed, prediction.seen, run).respond(shares, run)
+
+
 def load_result(path: str | os.PathLike[str]) -> Explanation:
     """Open a `.whyscope` file. It needs neither the model nor the picture."""
     if not isinstance(path, str | os.PathLike):
@@ -173,6 +214,12 @@ def read_pictures(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
 def _opened(value: Any, fills: tuple[str, ...]) -> Any:
     is_path = isinstance(value, str) and value not in fills and bool(Path(value).suffix)
     return read_photo(value) if is_path or isinstance(value, os.PathLike | Image.Image) else value
+
+
+def _filling(model: Model, fill: Any, names: Collection[str]) -> Any:
+    if isinstance(given := _opened(fill, tuple(names)), Photo):
+        return model.network.preprocessing.prepare(given.image).tensor
+    return arguments.one_of("fill", given, names)
 
 
 def limited_run(batch_size: int | None, time_limit: float | None) -> Run:

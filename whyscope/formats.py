@@ -2,12 +2,12 @@
 
 import io
 import os
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from explainers.errors import WhyscopeError
 from whyscope.charts.look import Look
@@ -29,6 +29,12 @@ class Format:
 def _npy(result: Explanation, _look: Look) -> bytes:
     buffer = io.BytesIO()
     np.save(buffer, result.values, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def mask_png(result: Explanation, _look: Look) -> bytes:
+    """An edited map's own levels, in grey: white is kept."""
+    Image.fromarray(np.rint(result.values * 255).astype(np.uint8)).save(buffer := io.BytesIO(), "png")
     return buffer.getvalue()
 
 
@@ -57,11 +63,3 @@ def save(result: Explanation, destination: str | os.PathLike[str]) -> None:
     except RuntimeError as error:
         raise WhyscopeError(f"Cannot write {path}: there is no such home folder.") from error
     write_whole(target, chosen.render(result, Look()))
-
-
-def file_stem(result: Explanation) -> str:
-    """A name that is safe on every system and in a header, such as `cat-rise`."""
-    # File systems count bytes, and allow 255.
-    stem = PurePath(result.record.input).stem.encode(errors="replace")[:150].decode(errors="ignore")
-    name = f"{stem or 'picture'}-{result.method[:40]}"
-    return re.sub(r"[^\w-]+", "_", name).lstrip("-")

@@ -5,7 +5,7 @@ from typing import Any
 
 from explainers.declare.method import methods
 from whyscope.inputs.samples import SAMPLES
-from whyscope.results import Explanation
+from whyscope.results import Explanation, file_stem
 
 
 def python_for(result: Explanation) -> str:
@@ -25,6 +25,10 @@ def python_for(result: Explanation) -> str:
     ]
     source = "net" if record.model_source is None else repr(record.model_source)
     arguments = {"target": record.target, "seed": record.seed, **changed}
+    call = f"ws.explain(model, picture, {record.method!r}{_keywords(arguments)})"
+    if result.edit is not None:
+        edit = f"ws.load_result({file_stem(result) + '.whyscope'!r})"
+        call = f"ws.what_if(model, picture, {edit}{_keywords(options)})"
     return "\n".join(
         [
             *imports,
@@ -33,7 +37,7 @@ def python_for(result: Explanation) -> str:
             *([] if result.complete else ["# The map was unfinished. This computes the finished one."]),
             f"model = ws.load_model({source}{_keywords(record.model_keywords)})",
             f"picture = {sample.python if sample else repr(record.input)}",
-            f"result = ws.explain(model, picture, {record.method!r}{_keywords(arguments)})",
+            f"result = {call}",
         ]
     )
 

@@ -23,6 +23,7 @@ from explainers.errors import WhyscopeError
 from explainers.game import Target, require_finite
 from whyscope.classes import resolve_target
 from whyscope.inputs.images import Photo
+from whyscope.inputs.preprocessing import Prepared
 from whyscope.model import Model
 from whyscope.results import Explanation, Prediction, Record, digest_of
 from whyscope.version import __version__
@@ -63,22 +64,11 @@ class Request:
         )
         prediction = prediction or model.predict(photo)
         chosen = resolve_target(target, model.labels, int(prediction.logits.argmax()))
-        facts = {
-            "model": model.name,
-            "model_source": model.source,
-            "model_keywords": {k: list(v) if isinstance(v, tuple) else v for k, v in model.keywords.items()},
-            "model_digest": model.network.digest,
-            "input": photo.name,
-            "input_sample": sample,
-            "input_digest": _pixels_digest(prediction.seen.pixels),
-            "crop": prediction.seen.crop,
-            "target": chosen.index if chosen.versus is None else (chosen.index, chosen.versus),
+        facts = facts_of(model, prediction.seen, chosen, photo.name, sample) | {
             "method": declared.name,
             "method_version": declared.version,
             "options": {name: pictures.to_json(value) for name, value in parsed.in_effect().items()},
             "seed": seed,
-            "device": model.engine.device.type,
-            "versions": library_versions(),
         }
         notes = model.notes + photo.notes + prediction.seen.notes(photo.image)
         return cls(model, prediction, declared, parsed, chosen, seed, notes, facts)
@@ -139,6 +129,23 @@ class Request:
             complete=False,
             record=record,
         )
+
+
+def facts_of(model: Model, seen: Prepared, target: Target, name: str, sample: str | None) -> dict[str, Any]:
+    """What a record says of the model, the picture and the class."""
+    return {
+        "model": model.name,
+        "model_source": model.source,
+        "model_keywords": {k: list(v) if isinstance(v, tuple) else v for k, v in model.keywords.items()},
+        "model_digest": model.network.digest,
+        "input": name,
+        "input_sample": sample,
+        "input_digest": _pixels_digest(seen.pixels),
+        "crop": seen.crop,
+        "target": target.index if target.versus is None else target.classes,
+        "device": model.engine.device.type,
+        "versions": library_versions(),
+    }
 
 
 def checked_seed(seed: Any) -> int:

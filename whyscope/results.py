@@ -3,12 +3,15 @@
 import hashlib
 import json
 import os
+import re
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, JsonValue
 
+from whyscope.editing.edit import Edit
 from whyscope.inputs.preprocessing import Prepared
 
 
@@ -75,6 +78,7 @@ class Explanation(BaseModel):
     seconds: float
     complete: bool
     record: Record
+    edit: Edit | None = None  # for a map that a person edited: `values` is then its replay
 
     @property
     def method(self) -> str:
@@ -102,6 +106,14 @@ class Explanation(BaseModel):
         return f"<Explanation by {self.method} of {' against '.join(map(repr, self.labels))}{state}>"
 
     __str__ = __repr__
+
+
+def file_stem(result: Explanation) -> str:
+    """A name that is safe on every system and in a header, such as `cat-rise`."""
+    # File systems count bytes, and allow 255.
+    stem = PurePath(result.record.input).stem.encode(errors="replace")[:150].decode(errors="ignore")
+    name = f"{stem or 'picture'}-{result.method[:40]}"
+    return re.sub(r"[^\w-]+", "_", name).lstrip("-")
 
 
 def digest_of(data: Any) -> str:

@@ -124,6 +124,8 @@ class Engine:
         start = 0
         while start < count:
             pictures = min(run.batch_size or self._batch_size * factor, self.max_batch)
+            if QUEUE.is_live:  # a stroke waits for the batch that is under way
+                pictures = min(pictures, max(self._batch_size // 2, 1))
             size = min(max(pictures // passes, 1), count - start)
             try:
                 with self.turn(run):

@@ -1,5 +1,6 @@
 """The one priority queue that every model batch passes through."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from explainers.engine.run import Priority, Run
 
 _POLL_SECONDS = 0.05
+_LIVE_SECONDS = 5.0
 
 
 class BatchQueue:
@@ -24,14 +26,22 @@ class BatchQueue:
         self._holder: int | None = None
         self._linger = linger
         self._last_priority, self._last_ended = Priority.BACKGROUND, 0.0
+        self._live_until = -math.inf
 
     @property
     def waiting(self) -> int:
         return len(self._waiting)
 
+    @property
+    def is_live(self) -> bool:
+        """Whether someone has just been painting, and so is likely to go on."""
+        return time.monotonic() < self._live_until
+
     @contextmanager
     def turn(self, run: Run) -> Iterator[None]:
         run.check()
+        if run.priority is Priority.LIVE:
+            self._live_until = time.monotonic() + _LIVE_SECONDS
         if self._holder == threading.get_ident():
             yield
             return

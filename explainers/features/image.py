@@ -1,9 +1,10 @@
 """A picture as features: its pixels, groups of them, and what replaces them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -62,6 +63,11 @@ class ImageFeatures:
 
     def colours(self) -> Tensor:
         return self.x * self._per_channel(self.std) + self._per_channel(self.mean)
+
+    def as_pixels(self, x: Tensor) -> np.ndarray:
+        """An input like this one, as (H, W, C) uint8."""
+        colours = replace(self, x=x).colours()
+        return (colours.clamp(0, 1) * 255).round().byte().permute(1, 2, 0).cpu().numpy()
 
     def reference(self, baseline: Baseline) -> Tensor:
         """The input with everything removed."""

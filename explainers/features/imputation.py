@@ -8,6 +8,12 @@ import torch
 from torch import Tensor
 
 _SIDE, _DIAGONAL = 1 / 6, 1 / 12
+_NOISE = 0.01
+
+
+def imputation_noise(shape: torch.Size, generator: torch.Generator) -> Tensor:
+    """ROAD adds this to the filled pixels, whose smoothness would otherwise mark them out."""
+    return _NOISE * torch.randn(shape, generator=generator)
 
 
 def impute(x: Tensor, removed: Tensor) -> Tensor:

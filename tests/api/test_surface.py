@@ -7,7 +7,7 @@ from PIL import Image
 
 import whyscope as ws
 from tests.fixtures.tiny import picture
-from whyscope.formats import file_stem
+from whyscope.results import file_stem
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,7 @@ from whyscope.formats import file_stem
         ("explain", ["model", "x", "method"]),
         ("load_result", ["path"]),
         ("evaluate", ["model", "x", "explanation"]),
+        ("what_if", ["model", "x", "keep"]),
         ("roar", ["data", "methods"]),
     ],
 )

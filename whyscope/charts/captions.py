@@ -30,7 +30,7 @@ class Legend:
 
 def title(result: Explanation) -> str:
     declared = methods().get(result.method)
-    name = declared.title if declared else result.method
+    name = declared.title if declared else "Edited" if result.edit else result.method
     variant = result.diagnostics.get("algorithm")
     return f"{str(variant).capitalize()} {name}" if variant else name
 
@@ -44,10 +44,13 @@ def question(result: Explanation) -> str:
 
 
 def origin(result: Explanation) -> str:
-    return f"{title(result)} on {result.record.input}, for the model {result.record.model}"
+    what = "An edited map" if result.edit else title(result)
+    return f"{what} on {result.record.input}, for the model {result.record.model}"
 
 
 def facts(result: Explanation) -> list[tuple[str, str]]:
+    if result.edit is not None:
+        return [("Class", subject(result)), ("Operations", f"{len(result.edit.operations):,}")]
     if result.output is None:
         return [("Class", "any: the model is not used"), ("Time", duration(result.seconds))]
     chances = " against ".join(map(chance, result.probabilities))

@@ -152,8 +152,10 @@ def matrix(
         unselected={"marker": {"opacity": 0}, "textfont": {"color": GREY}},
         showlegend=False,
     )
-    plain = {"showgrid": False}
-    across = _ticks(columns) | plain | {"title": titles.get("across"), "range": [-0.5, len(columns) - 0.5]}
+    plain: dict[str, Any] = {"showgrid": False}
+    across: dict[str, Any] = (
+        _ticks(columns) | plain | {"title": titles.get("across"), "range": [-0.5, len(columns) - 0.5]}
+    )
     if len(columns) <= _MOST_UPRIGHT_TICKS:
         across["ticktext"] = [text.replace(" ", "<br>", 1) for text in across["ticktext"]]
     across["ticklabeloverflow"] = "allow"

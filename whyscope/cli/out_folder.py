@@ -8,8 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from explainers.errors import WhyscopeError
-from whyscope.formats import file_stem
-from whyscope.results import Explanation
+from whyscope.results import Explanation, file_stem
 from whyscope.store import result_file
 from whyscope.store.files import write_whole
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -103,9 +103,9 @@ class Case:
                 "this model and class, whose baseline is no picture. An array does not say how it was made."
             )
 
-    def judge(self, metric: Metric, run: Run) -> Score:
+    def judge(self, metric: Metric, run: Run, activity: str = "") -> Score:
         self.check(metric)
-        run.begin(f"Comparing with {len(self.candidates) - 1} shifted copies")
+        run.begin(activity or f"Comparing with {len(self.candidates) - 1} shifted copies")
         with torch.inference_mode(False):
             scores = metric.compute(self._trial(run), self.candidates)
         shares, curves = (None if part is None else part.numpy() for part in (scores.shares, scores.curves))
@@ -118,8 +118,7 @@ class Case:
         assert metric.curve is not None and metric.curve.picture is not None
         trial = self._trial(Run())
         x = metric.curve.picture(trial, self.candidates.ranks[candidate], share)
-        colours = replace(trial.game.features, x=x).colours()
-        return (colours.clamp(0, 1) * 255).round().byte().permute(1, 2, 0).cpu().numpy()
+        return trial.game.features.as_pixels(x)
 
     def _trial(self, run: Run) -> Trial:
         game = self.model.game(self.prediction.seen, self.target, run, self.rules.seed)

@@ -157,7 +157,48 @@ class Roar(_Outcome):
     curves: tuple[RoarCurve, ...]
 
 
-Outcome = Survey | Leaderboard | Audit | Roar
+class GalleryIndex(_Outcome):
+    """The index itself is a cache, and lies elsewhere."""
+
+    kind: Literal["gallery"] = "gallery"
+    layer: str
+
+
+class Shift(Stored):
+    """A share of pictures: as they are, with a region changed, and with each control changed instead."""
+
+    count: int
+    before: float
+    changed: float
+    controls: tuple[float, ...]
+    lead_interval: Interval  # over the nearest control
+    verdict: Verdict
+
+
+class ClassShift(Stored):
+    """Each tuple is before, changed, and then the controls."""
+
+    label: int
+    count: int
+    hidden: tuple[float, ...]  # recognised
+    pasted: tuple[float, ...]  # called the region's class. Empty for that class itself
+
+
+class RegionTest(_Outcome):
+    kind: Literal["region"] = "region"
+    label: int  # of the picture that the region was drawn on
+    drawn_on: str
+    area: float
+    overlap: float  # of a control with the region
+    fill: str
+    pasted: Shift
+    hidden_in_class: Shift | None
+    hidden_in_all: Shift
+    by_class: tuple[ClassShift, ...]
+    examples: tuple[str, str, str, str]
+
+
+Outcome = Survey | Leaderboard | Audit | Roar | GalleryIndex | RegionTest
 _ANY: TypeAdapter[Outcome] = TypeAdapter(Annotated[Outcome, Field(discriminator="kind")])
 
 

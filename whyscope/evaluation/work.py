@@ -8,11 +8,13 @@ from typing import Literal
 import torch
 
 from explainers.engine.run import Run
+from whyscope.editing.gallery import GallerySettings, index_gallery
 from whyscope.evaluation.audit import AuditSettings, audit
 from whyscope.evaluation.leaderboard import leaderboard
 from whyscope.evaluation.leaderboard_settings import LeaderboardSettings
 from whyscope.evaluation.outcomes import Outcome
 from whyscope.evaluation.pairing import Pairing
+from whyscope.evaluation.region_test import RegionSettings, region_test
 from whyscope.evaluation.roar import RoarRequest
 from whyscope.evaluation.roar_settings import RoarSettings
 from whyscope.evaluation.survey import survey
@@ -22,15 +24,15 @@ from whyscope.request import library_versions
 from whyscope.results import digest_of
 from whyscope.store.parts import KeptParts
 
-Kind = Literal["survey", "leaderboard", "audit", "roar"]
-Settings = LeaderboardSettings | AuditSettings | RoarSettings | None  # None: a survey
+Kind = Literal["survey", "leaderboard", "audit", "roar", "gallery", "region"]
+Settings = LeaderboardSettings | AuditSettings | RoarSettings | GallerySettings | RegionSettings | None
 
 
 @dataclass(frozen=True)
 class Work:
     data: DataSet
     model: Model | None  # None: a small network, trained on the data
-    settings: Settings
+    settings: Settings  # None: a survey
     device: str | None = None
 
     @property
@@ -59,9 +61,14 @@ class Work:
             if not parts.is_planned:
                 parts.plan(request.stages(run))
             return request.perform(parts, run)
+        if isinstance(self.settings, GallerySettings):
+            assert self.model is not None
+            return index_gallery(self.data, self.model, parts, run)
         pairing = Pairing.of(self.data, self.model, self.device, parts, run)
         if isinstance(self.settings, LeaderboardSettings):
             return leaderboard(pairing, self.settings, parts, run)
         if isinstance(self.settings, AuditSettings):
             return audit(pairing, self.settings, parts, run)
+        if isinstance(self.settings, RegionSettings):
+            return region_test(pairing, self.settings, parts, run)
         return survey(pairing, parts, run)

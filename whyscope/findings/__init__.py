@@ -1,9 +1,9 @@
 """Outcomes in words, charts and tables. The pages and the reports show the same findings."""
 
-from whyscope.evaluation.outcomes import Audit, Leaderboard, Outcome, Survey
-from whyscope.findings import audit, leaderboard, roar, survey
+from whyscope.evaluation.outcomes import Audit, GalleryIndex, Leaderboard, Outcome, RegionTest, Survey
+from whyscope.findings import audit, leaderboard, region, roar, survey
 from whyscope.findings.finding import Finding
-from whyscope.findings.setting import skipped_files
+from whyscope.findings.setting import counted, finding, skipped_files
 
 
 def findings_of(outcome: Outcome) -> list[Finding]:
@@ -13,6 +13,16 @@ def findings_of(outcome: Outcome) -> list[Finding]:
         found = leaderboard.findings(outcome)
     elif isinstance(outcome, Audit):
         found = audit.findings(outcome)
+    elif isinstance(outcome, RegionTest):
+        found = region.findings(outcome)
+    elif isinstance(outcome, GalleryIndex):
+        headline = f"{counted(outcome.setting.pictures, 'picture')} are ready to be matched"
+        summary = (
+            f"Choose “Match a gallery” on the Edit page. Their features are of the layer {outcome.layer}."
+        )
+        found = [
+            finding(outcome.setting, with_notes=True, topic="Gallery", headline=headline, summary=summary)
+        ]
     else:
         found = roar.findings(outcome)
     return found + skipped_files(outcome.setting)

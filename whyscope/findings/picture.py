@@ -1,7 +1,7 @@
 """The finding on one map of one picture."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from explainers.faithfulness.declare import metrics
 from whyscope.charts import captions, figures
@@ -17,12 +17,16 @@ HOW = (
     "The map is set against 19 shifted and flipped copies of itself, which keep its texture and lose its "
     "meaning. It is better than random if it beats all 19, which a meaningless map does 1 time in 20."
 )
-_PHRASES = {
+PHRASES = {
     "better": "is better than random",
     "inconclusive": "is not clearly better than random",
     "worse": "is worse than random",
 }
-_TONES = {"better": "good", "inconclusive": "plain", "worse": "warning"}
+TONES: dict[str, Literal["good", "plain", "warning"]] = {
+    "better": "good",
+    "inconclusive": "plain",
+    "worse": "warning",
+}
 
 
 def in_numbers(score: Score) -> str:
@@ -83,7 +87,7 @@ def _conclusion(subject: str, scores: Sequence[Score]) -> dict[str, Any]:
     )
     is_mixed = bool(against) and lead.verdict == "better"
     return {
-        "headline": f"{subject} {_PHRASES[lead.verdict]}" + (f" by {title}{doubt}" if is_mixed else ""),
+        "headline": f"{subject} {PHRASES[lead.verdict]}" + (f" by {title}{doubt}" if is_mixed else ""),
         "summary": " ".join((f"By {title}, it {lead.count_in_words}.", *lead.notes, HOW)),
-        "tone": "warning" if is_mixed else _TONES[lead.verdict],
+        "tone": "warning" if is_mixed else TONES[lead.verdict],
     }

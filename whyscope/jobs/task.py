@@ -8,9 +8,11 @@ from pydantic import JsonValue
 
 from explainers.engine.run import Run
 from explainers.errors import WhyscopeError
+from whyscope.editing.gallery import GallerySettings
 from whyscope.evaluation.audit import AuditSettings
 from whyscope.evaluation.leaderboard_settings import LeaderboardSettings
 from whyscope.evaluation.outcomes import Outcome, decode
+from whyscope.evaluation.region_test import RegionSettings
 from whyscope.evaluation.roar_settings import RoarSettings
 from whyscope.evaluation.work import Kind, Settings, Work
 from whyscope.inputs.datasets import DataSet
@@ -27,8 +29,17 @@ _SETTINGS: dict[str, Callable[..., Settings]] = {
     "leaderboard": LeaderboardSettings.checked,
     "audit": AuditSettings.checked,
     "roar": RoarSettings.checked,
+    "gallery": GallerySettings,
+    "region": RegionSettings.checked,
 }
-_TITLES = {"survey": "Classify", "leaderboard": "Compare methods on", "audit": "Audit", "roar": "Retrain on"}
+_TITLES = {
+    "survey": "Classify",
+    "leaderboard": "Compare methods on",
+    "audit": "Audit",
+    "roar": "Retrain on",
+    "gallery": "Index the gallery",
+    "region": "Test a region on",
+}
 
 
 class Task(Stored):

@@ -18,6 +18,7 @@ from whyscope.charts.overlay import LIBRARY_FILE, LIBRARY_ROUTE
 from whyscope.jobs import example
 from whyscope.jobs.job import Job, stop_all
 from whyscope.jobs.supervisor import SUPERVISOR
+from whyscope.server import editor
 from whyscope.server.gate import HEALTH, Gate
 from whyscope.store.database import EVERYONE
 from whyscope.version import __version__
@@ -36,7 +37,7 @@ async def _plotly(_request: Request) -> FileResponse:
     return FileResponse(LIBRARY_FILE, media_type="text/javascript", headers=kept)
 
 
-ROUTES = [Route(HEALTH, _health), Route(LIBRARY_ROUTE, _plotly)]
+ROUTES = [Route(HEALTH, _health), Route(LIBRARY_ROUTE, _plotly), *editor.ROUTES]
 MIDDLEWARE = [Middleware(Gate)]
 
 

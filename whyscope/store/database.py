@@ -1,4 +1,4 @@
-"""The SQLite record of uploads, results, data sets, jobs and pins. Large contents are files beside it."""
+"""The SQLite record of all that visitors bring and make. Large contents are files beside it."""
 
 import functools
 import secrets
@@ -12,7 +12,18 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock
-from sqlalchemy import URL, DateTime, Double, Engine, Index, NullPool, String, Text, create_engine
+from sqlalchemy import (
+    URL,
+    DateTime,
+    Double,
+    Engine,
+    Index,
+    LargeBinary,
+    NullPool,
+    String,
+    Text,
+    create_engine,
+)
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
@@ -79,6 +90,24 @@ class PinRow(Table):
     place: Mapped[int]
     finding: Mapped[str] = mapped_column(Text)
     note: Mapped[str] = mapped_column(Text, default="")
+
+
+class EditRow(Table):
+    __tablename__ = "edits"
+    __table_args__ = (Index("edits_by_key", "owner", "key", unique=True),)
+
+    key: Mapped[str] = mapped_column(String(64))
+    begun: Mapped[bytes] = mapped_column(LargeBinary)
+
+
+class OperationRow(Table):
+    __tablename__ = "edit_operations"
+    __table_args__ = (Index("edit_operations_in_order", "edit", "place", unique=True),)
+
+    edit: Mapped[str] = mapped_column(String(32))
+    place: Mapped[int]
+    mark: Mapped[str] = mapped_column(String(32))
+    operation: Mapped[str] = mapped_column(Text)
 
 
 @contextmanager

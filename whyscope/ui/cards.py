@@ -11,7 +11,7 @@ from whyscope.charts.look import Look
 from whyscope.jobs.board import BOARD, Order, Status
 from whyscope.jobs.orders import MapOrder
 from whyscope.model import Model
-from whyscope.ui import frame
+from whyscope.ui import frame, link
 from whyscope.ui.badge import show_badge
 from whyscope.ui.options import changed_options, option_widgets, read_options
 from whyscope.ui.result_view import downloads, show_captions, show_map
@@ -46,6 +46,9 @@ def _card(
 
     show_options(method, model, corner)
     unready = status.running or status.error is not None or status.result is None
+    if st.button("Edit this map", f"edit-{method.name}", type="tertiary", size="small", disabled=unready):
+        link.address()["start"] = method.name
+        st.switch_page("pages/edit.py")
     with (
         corner.popover("Download", disabled=unready, key=f"downloads-{method.name}"),
         st.container(width=440),

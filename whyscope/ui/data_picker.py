@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import streamlit as st
 
@@ -49,24 +49,15 @@ class Chosen:
 
 def pick_data(prefer_small: bool = False) -> Chosen | None:
     """None while a sample has yet to be downloaded, which the page then offers."""
-    owner, named = frame.viewer().owner, _DATA.read()
-    titles = {name: sample.title for name, sample in SAMPLE_SETS.items()}
-    own = data_sets.brought_by(owner)
-    for data_id, name in ({named: "From a link"} | own).items():
-        if data_id not in SAMPLE_SETS:  # Streamlit tells options apart by their text
-            titles[data_id] = f"{name} ({data_id[:4]})" if name in titles.values() else name
+    owner = frame.viewer().owner
     with st.sidebar, st.container(gap="xsmall"):
-        st.selectbox("Data set", format_func=titles.__getitem__, **_DATA.among(titles, _new_data))
-        _DATA.complain()
-        about = st.container()
-        if named in own:
+        named, about = pick_set("Data set"), st.container()
+        if named in data_sets.brought_by(owner):
             _offer_removal(owner, named)
         with st.expander("Bring your own", key="bring-data"):
-            _bring(owner)
-    if named in SAMPLE_SETS and not SAMPLE_SETS[named].is_ready():
-        _offer_download(named)
+            bring()
+    if (data := opened(named, as_page=True)) is None:
         return None
-    data = data_sets.open_named(named)
     with about:
         size = f"{len(data):,} pictures in {len(data.classes):,} classes."
         frame.aside(f"{SAMPLE_SETS[named].description} {size}" if named in SAMPLE_SETS else size)
@@ -76,6 +67,26 @@ def pick_data(prefer_small: bool = False) -> Chosen | None:
         return Chosen(named, data, model, *settings.pick_device_and_seed())
 
 
+def pick_set(label: str, width: int | Literal["stretch"] = "stretch") -> str:
+    titles = {name: sample.title for name, sample in SAMPLE_SETS.items()}
+    for data_id, name in ({_DATA.read(): "From a link"} | data_sets.brought_by(frame.viewer().owner)).items():
+        if data_id not in SAMPLE_SETS:  # Streamlit tells options apart by their text
+            titles[data_id] = f"{name} ({data_id[:4]})" if name in titles.values() else name
+    st.selectbox(label, format_func=titles.__getitem__, width=width, **_DATA.among(titles, _new_data))
+    _DATA.complain()
+    return _DATA.read()
+
+
+def opened(named: str, as_page: bool) -> DataSet | None:
+    """None while a sample has yet to be downloaded, which is then offered."""
+    if named not in SAMPLE_SETS or SAMPLE_SETS[named].is_ready():
+        return data_sets.open_named(named)
+    if as_page:
+        frame.heading(SAMPLE_SETS[named].title, SAMPLE_SETS[named].description, IN_SIDEBAR)
+    _offer_download(named)
+    return None
+
+
 def _new_data() -> None:
     link.forget(
         "data.model",
@@ -83,6 +94,8 @@ def _new_data() -> None:
         "data.answer",
         "data.cluster",
         "board.metrics",
+        "region.class",
+        "region.number",
         "roar.methods",
         "roar.size",
     )
@@ -113,7 +126,8 @@ def _pick_model(default: str) -> str | None:
     return choice.read()
 
 
-def _bring(owner: str) -> None:
+def bring() -> None:
+    owner = frame.viewer().owner
     # With a token others can reach the server, and its files are not theirs to read.
     forms = ["Zip", "Folder", *([] if os.environ.get("WHYSCOPE_TOKEN") else ["Path"])]
     form = st.segmented_control(
@@ -180,7 +194,6 @@ def _offer_download(name: str) -> None:
         yield data_sets.open_named(name, partial(report_download, run, sample.title))
 
     sample, job = SAMPLE_SETS[name], _downloads.get(name)
-    frame.heading(sample.title, sample.description, IN_SIDEBAR)
     if job is not None and job.running:
         model_picker.show_progress(job)
         return

@@ -35,9 +35,11 @@ def offered(name: str) -> Offered:
     return Offered(name, card.title, card.description + download)
 
 
-def pick_model() -> Offered:
+def pick_model(keeps_saved: bool) -> Offered:
     def new_model() -> None:
-        link.forget("saved", *(name for name in link.address() if name.endswith((".layer", ".channel"))))
+        if not keeps_saved:
+            link.forget("saved")
+        link.forget(*(name for name in link.address() if name.endswith((".layer", ".channel"))))
         if trained.is_named(before) or trained.is_named(choice.read()):
             link.forget("class", "versus")
 

@@ -15,6 +15,7 @@ from whyscope.store import result_file
 from whyscope.store.uploads import keep_upload
 from whyscope.ui import frame, link
 from whyscope.ui.link import Choice
+from whyscope.ui.model_picker import cards
 from whyscope.ui.uploading import receive
 
 _sample = link.one_of(SAMPLES)
@@ -39,14 +40,14 @@ def pick_picture() -> str:
         st.button(
             "Back to your own picture" if own.startswith(UPLOAD) else "Back to the data set's picture",
             "own-picture-again",
-            on_click=_show,
+            on_click=show_picture,
             args=(own,),
             width="stretch",
         )
     return PICTURE.read()
 
 
-def _show(picture: str) -> None:
+def show_picture(picture: str) -> None:
     PICTURE.write(picture)
     link.forget("class", "versus", "box.rows", "box.columns", SAVED.name)
 
@@ -59,7 +60,7 @@ def _samples() -> None:
             st.button(
                 name.capitalize(),
                 f"sample-{name}",
-                on_click=_show,
+                on_click=show_picture,
                 args=(name,),
                 type="primary" if name == chosen else "secondary",
                 width="stretch",
@@ -78,7 +79,7 @@ def _thumbnail_styles() -> str:
 
 
 def _take_picture(name: str, data: bytes) -> None:
-    _show(keep_picture(frame.viewer().owner, name, data))
+    show_picture(keep_picture(frame.viewer().owner, name, data))
 
 
 def _upload() -> None:
@@ -102,7 +103,9 @@ def _camera() -> None:
 
 def _saved() -> None:
     def take(name: str, data: bytes) -> None:
-        result_file.decode(io.BytesIO(data), name)
+        source = result_file.decode(io.BytesIO(data), name).record.model_source
+        if source in cards():  # for the Edit page to score it with
+            link.address()["model"] = str(source)
         SAVED.write(keep_upload(frame.viewer().owner, name, data))
 
     receive(st.file_uploader, "A saved result", "saved", take, type="whyscope", label_visibility="collapsed")

@@ -139,7 +139,7 @@ def _top_classes(prediction: Prediction, chosen: Choice[int], versus: Choice[int
         )
 
 
-def pick_classes(prediction: Prediction) -> None:
+def pick_classes(prediction: Prediction, contrast: bool = True) -> None:
     chosen, versus = _class_choices(prediction)
     ranked = [index for index, _, _ in prediction.top(len(prediction.labels))]
 
@@ -149,6 +149,8 @@ def pick_classes(prediction: Prediction) -> None:
 
     binding = chosen.among(ranked, lambda: _drop_equal_rival(chosen, versus))
     st.selectbox("Explain this class", format_func=name, filter_mode="contains", **binding)
+    if not contrast:
+        return
     st.selectbox(
         "Rather than",
         format_func=name,

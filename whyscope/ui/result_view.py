@@ -10,9 +10,9 @@ from whyscope.charts import captions
 from whyscope.charts.look import Look, as_image, shade
 from whyscope.charts.overlay import CONFIG, LIBRARY_ROUTE, data_uri, overlay
 from whyscope.charts.panel import panel_html
-from whyscope.formats import FORMATS, file_stem
+from whyscope.formats import FORMATS
 from whyscope.reproduce import python_for
-from whyscope.results import Explanation
+from whyscope.results import Explanation, file_stem
 
 _MAP_HTML = '<div class="ws-map ws-waiting" role="figure"><div></div></div>'
 _MAP_JS = files("whyscope.ui").joinpath("map.js").read_text(encoding="utf-8")

@@ -18,14 +18,14 @@ from whyscope.ui.result_view import downloads, show_captions, show_map
 
 
 @functools.lru_cache(maxsize=4)
-def _open(upload_id: str) -> Explanation:
+def open_saved(upload_id: str) -> Explanation:
     upload = open_upload(upload_id)
     return result_file.decode(io.BytesIO(upload.data), upload.name)
 
 
 def show_saved(upload_id: str, look: Look) -> None:
     try:
-        result = _open(upload_id)
+        result = open_saved(upload_id)
     except WhyscopeError as error:
         frame.notice(error)
     else:
@@ -39,4 +39,7 @@ def show_saved(upload_id: str, look: Look) -> None:
                 show_captions(result, look)
             with st.card("Download"):
                 downloads(result, look, "saved")
-    st.button("Close the saved result", on_click=SAVED.write, args=(None,))
+    with st.container(horizontal=True):
+        st.button("Close the saved result", on_click=SAVED.write, args=(None,))
+        if st.button("Edit this map", "edit-saved"):
+            st.switch_page("pages/edit.py")

@@ -26,15 +26,15 @@ def _pick_look() -> Look:
     return Look(_OPACITY.read() / 100, _TOP_SHARE.read() / 100, _SMOOTH.read())
 
 
-def pick_sidebar() -> tuple[Offered, str, Look, str, int]:
+def pick_sidebar(editing: bool = False) -> tuple[Offered, str, Look, str, int]:
     """For a page about one picture: the model, the picture, the look, the device and the seed."""
     with st.sidebar:
         with st.container(gap="xsmall"):
-            model = pick_model()
+            model = pick_model(keeps_saved=editing)
         with st.container(gap="xsmall"):
             picture = pick_picture()
         with st.container(gap="xsmall", key="look"):
-            look = _pick_look()
+            look = Look() if editing else _pick_look()
         return model, picture, look, *pick_device_and_seed()
 
 

@@ -10,19 +10,18 @@ from torch import Tensor
 
 from explainers.faithfulness.candidates import Candidates
 from explainers.faithfulness.declare import Curve, Scores, Trial, metric
-from explainers.features.imputation import impute
+from explainers.features.imputation import imputation_noise, impute
 from explainers.game import require_finite
 
 _PAPER = "Rong et al. 2022"
 _SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9)
-_NOISE = 0.01
 
 
 def _imputed(trial: Trial, ranks: Tensor, share: float, most_first: bool) -> Tensor:
     x, pixels = trial.game.features.x, ranks.numel()
     count = min(round(share * pixels), pixels - 1)
     removed = ranks < count if most_first else ranks >= pixels - count
-    noise = _NOISE * torch.randn(x.shape, generator=trial.game.generator()) * removed
+    noise = imputation_noise(x.shape, trial.game.generator()) * removed
     return impute(x, removed) + noise.to(x)
 
 

@@ -3,17 +3,19 @@
 import sqlalchemy as sa
 from alembic import op
 
+from whyscope.store.migrations.tables import create_table
+
 revision = "2"
 down_revision = "1"
 
 
 def upgrade() -> None:
-    _create(
+    create_table(
         "data_sets",
         {"name": sa.String(255), "source": sa.Text()},
         optional={"label": sa.Text()},
     )
-    _create(
+    create_table(
         "jobs",
         {
             "key": sa.String(64),
@@ -30,19 +32,7 @@ def upgrade() -> None:
     )
     op.create_index("jobs_by_key", "jobs", ["owner", "key"])
     op.create_index("jobs_by_state", "jobs", ["state"])
-    _create(
+    create_table(
         "pins", {"key": sa.String(64), "place": sa.Integer(), "finding": sa.Text(), "note": sa.Text()}, {}
     )
     op.create_index("pins_by_key", "pins", ["owner", "key"], unique=True)
-
-
-def _create(
-    table: str, required: dict[str, sa.types.TypeEngine], optional: dict[str, sa.types.TypeEngine]
-) -> None:
-    op.create_table(
-        table,
-        sa.Column("id", sa.String(32), primary_key=True),
-        sa.Column("owner", sa.String(255), nullable=False),
-        sa.Column("created", sa.DateTime(timezone=True), nullable=False),
-        *(sa.Column(name, kind, nullable=name in optional) for name, kind in (required | optional).items()),
-    )

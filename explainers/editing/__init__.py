@@ -1,0 +1,1 @@
+"""Edits as data, and what an edited map does to a prediction."""

@@ -1,0 +1,33 @@
+"""The Edit page: paint on the map, and watch the model respond."""
+
+import streamlit as st
+
+from explainers.editing.correspondence import SIDE
+from whyscope.jobs.board import BOARD, Order
+from whyscope.ui import edit_meaning, edit_start, frame, model_picker, settings
+from whyscope.ui.canvas import show_canvas
+from whyscope.ui.edit_requests import Requests
+from whyscope.ui.picture_picker import SAVED
+
+card, picture, _, device, seed = settings.pick_sidebar(editing=True)
+orders: list[Order] = []
+
+if (model := model_picker.loaded(card, device)) is not None:
+    frame.heading("What if it saw only this?", "Paint what should count. Dark parts are taken away.")
+    with st.container(horizontal=True, vertical_alignment="bottom", key="edit-choices"):
+        subject = edit_start.pick_subject(model, picture)
+        edit_meaning.pick_mode()
+    # In a container of their own, so that the canvas keeps its place on the page, and with it its zoom.
+    with st.container(gap="xsmall", key="edit-above"):
+        reading = edit_meaning.reading_for(subject, None if SAVED.read() else picture)
+        sheet = edit_start.open_start(subject, picture, seed, orders)
+    if sheet is not None:
+        desk = reading.desk(sheet, subject)
+        requests = Requests(desk, subject, reading.arguments, seed)
+        grid = SIDE if reading.arguments["mode"] == "gallery" else None
+        show_canvas(
+            desk, subject.prediction.seen.pixels, grid=grid, listens=bool(st.session_state["comparison"])
+        )
+        requests.show()
+        orders += requests.orders
+BOARD.keep_only(frame.viewer(), orders)

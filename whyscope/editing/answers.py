@@ -1,0 +1,82 @@
+"""A model's response, as the panel beside the canvas shows it."""
+
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from whyscope.charts.captions import chance
+from whyscope.charts.look import as_image
+from whyscope.charts.overlay import data_uri
+from whyscope.classes import short_label
+from whyscope.editing.gallery_meaning import Matched
+from whyscope.editing.meaning import Meaning, WhatIf
+
+_ROWS, _LINES, _SUPPORTS = 5, 3, 5
+_WORTH_A_LINE = 0.02
+_SHARP_UP_TO = 96  # pixels. JPEG would smear a picture that is shown much enlarged
+
+_thumbnails: "weakref.WeakKeyDictionary[Matched, dict[str, str]]" = weakref.WeakKeyDictionary()
+
+
+def describe(meaning: Meaning, found: WhatIf, target: int) -> dict[str, Any]:
+    now, then = int(found.scores.argmax()), int(found.before.argmax())
+    by_now = [index for index, _, score in found.top(_ROWS) if score > 0]
+    listed = sorted(list(dict.fromkeys([now, target, then, *by_now]))[:_ROWS], key=lambda i: -found.scores[i])
+    rows = [
+        {
+            "index": index,
+            "label": short_label(found.labels[index]),
+            "before": float(found.before[index]),
+            "after": float(found.scores[index]),
+            "words": [_brief(found.before[index]), _brief(found.scores[index])],
+        }
+        for index in listed
+    ]
+    matched = meaning if isinstance(meaning, Matched) else None
+    return {
+        "headline": f"{'Still' if now == then else 'Now'} “{short_label(found.labels[now])}”",
+        "changed": now != then,
+        "rows": rows,
+        "legend": "Share of the vote, with cells chosen automatically → with yours"
+        if matched
+        else "Probability, for the whole picture → with your map",
+        "picture": picture_uri(found.picture),
+        "shown": meaning.shown,
+        "supports": _supports(matched, found, found.labels[now]) if matched else [],
+    }
+
+
+def history(meaning: Meaning, first: int, scores: Sequence[np.ndarray | None], target: int) -> dict[str, Any]:
+    """None is a step that has yet to be scored, and an empty array one that has no score."""
+    known = [one for one in scores if one is not None and one.size]
+    answers = [int(one.argmax()) for one in reversed(known)]
+    answers += [int(i) for one in known[-1:] for i in np.argsort(-one)[:_LINES] if one[i] >= _WORTH_A_LINE]
+    lines = [
+        {
+            "index": index,
+            "label": short_label(meaning.labels[index]),
+            "values": [float(one[index]) if one is not None and one.size else None for one in scores],
+        }
+        for index in list(dict.fromkeys([target, *answers]))[:_LINES]
+    ]
+    return {"first": first, "lines": lines, "missing": sum(one is None for one in scores)}
+
+
+def picture_uri(pixels: np.ndarray) -> str:
+    return data_uri(as_image(pixels), "png" if max(pixels.shape) <= _SHARP_UP_TO else "jpeg")
+
+
+def _brief(score: float) -> str:
+    return "0%" if score == 0 else chance(score).replace("under ", "<").replace("over ", ">")
+
+
+def _supports(meaning: Matched, found: WhatIf, winner: str) -> list[dict[str, Any]]:
+    known, supports = _thumbnails.setdefault(meaning, {}), []
+    for neighbour in [one for one in found.neighbours if one.label == winner][:_SUPPORTS]:
+        if neighbour.name not in known:
+            pixels = meaning.pixels_of(neighbour)
+            known[neighbour.name] = "" if pixels is None else picture_uri(pixels)
+        supports.append(vars(neighbour) | {"picture": known[neighbour.name]})
+    return supports
