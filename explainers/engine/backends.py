@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from explainers.engine import onnx_runtime, winograd
 from explainers.engine.onnx_runtime import ExportCache
+from explainers.engine.run import Priority
 
 Forward = Callable[[Tensor], Tensor]
 
@@ -31,6 +32,7 @@ class Backend:
     note: str = ""
     batch_factor: int = 1  # how many times the usual batch it needs to reach full speed
     making_inputs: Callable[[], AbstractContextManager[object]] = nullcontext
+    in_turn: Callable[[Tensor, Priority], Tensor] | None = None  # `forward`, for the holder of a turn
 
 
 class _Disagrees(Exception):
@@ -89,17 +91,25 @@ def _verify(forward: Forward, module: nn.Module, probes: Tensor, tolerance: floa
 
 
 def _onnx(module: nn.Module, probes: Tensor, cache: ExportCache | None) -> Backend:
-    def verified(graph: bytes, batch_factor: int = 1) -> Backend:
-        forward = onnx_runtime.session(graph)
-        _verify(forward, module, probes, _FLOAT32_TOLERANCE)
-        return Backend("onnxruntime", "float32", forward, "", batch_factor, onnx_runtime.torch_on_one_thread)
+    def verified(graph: bytes) -> onnx_runtime.Session:
+        session = onnx_runtime.Session(graph)
+        _verify(session, module, probes, _FLOAT32_TOLERANCE)
+        return session
 
     def checked(graph: bytes) -> Backend:
+        plain = batched = verified(graph)
         with suppress(Exception):  # the plain graph serves wherever the rewritten one fails or disagrees
             if (rewritten := winograd.rewrite(graph)) is not None:
-                # Its kernels are four times as large, and each batch reads them all.
-                return verified(rewritten, batch_factor=3)
-        return verified(graph)
+                batched = verified(rewritten)
+
+        # Winograd's kernels are four times as large, and each batch reads them all. A stroke is one picture.
+        def in_turn(images: Tensor, priority: Priority) -> Tensor:
+            return (plain if priority is Priority.LIVE else batched).giving_way(images)
+
+        factor = 1 if batched is plain else 3
+        return Backend(
+            "onnxruntime", "float32", batched, "", factor, onnx_runtime.torch_on_one_thread, in_turn
+        )
 
     if cache is not None and (stored := cache.read()) is not None:
         try:

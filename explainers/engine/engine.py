@@ -16,7 +16,7 @@ from explainers.engine.backends import Backend
 from explainers.engine.devices import full_precision, is_out_of_memory
 from explainers.engine.onnx_runtime import ExportCache
 from explainers.engine.queue import QUEUE
-from explainers.engine.run import Run, Stopped
+from explainers.engine.run import Interrupted, Run, Stopped
 from explainers.errors import WhyscopeError
 
 T = TypeVar("T")
@@ -110,7 +110,7 @@ class Engine:
         def score(rows: slice) -> None:
             with backend.making_inputs():
                 batch = images(rows)
-            logits[rows] = backend.forward(batch)
+            logits[rows] = backend.in_turn(batch, run.priority) if backend.in_turn else backend.forward(batch)
 
         with torch.no_grad():
             for _ in self.batches(count, score, run, 1, backend.batch_factor):
@@ -124,12 +124,14 @@ class Engine:
         start = 0
         while start < count:
             pictures = min(run.batch_size or self._batch_size * factor, self.max_batch)
-            if QUEUE.is_live:  # a stroke waits for the batch that is under way
-                pictures = min(pictures, max(self._batch_size // 2, 1))
+            if QUEUE.is_live:  # a stroke has to wait for this batch, or else wastes it
+                pictures = min(pictures, max(self._batch_size * factor // 3, 1))
             size = min(max(pictures // passes, 1), count - start)
             try:
                 with self.turn(run):
                     result = work(slice(start, start + size))
+            except Interrupted:
+                continue
             except (WhyscopeError, Stopped):
                 raise
             except Exception as error:

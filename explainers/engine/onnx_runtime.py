@@ -3,15 +3,19 @@
 import functools
 import logging
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Protocol
+from typing import Any, Protocol
 
 import torch
 from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 
+from explainers.engine.queue import QUEUE
+from explainers.engine.run import Interrupted
+
 EXPORT_VERSION = 1  # raise it when `export` makes other graphs, so that stored ones are made again
+_ONLY_FATAL = 4
 
 
 class ExportCache(Protocol):
@@ -32,21 +36,34 @@ def export(module: nn.Module, examples: Tensor) -> bytes:
     return bytes(exported.model_proto.SerializeToString())
 
 
-def session(graph: bytes) -> Callable[[Tensor], Tensor]:
-    import onnxruntime
+class Session:
+    def __init__(self, graph: bytes) -> None:
+        import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()
-    options.log_severity_level = 4
-    # Threads left spinning after a batch would take the cores from torch, which makes the next one.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    runtime = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        options.log_severity_level = _ONLY_FATAL
+        # Threads left spinning after a batch would take the cores from torch, which makes the next one.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._runtime = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
-    def forward(images: Tensor) -> Tensor:
-        return torch.from_numpy(runtime.run(None, {"images": images.contiguous().numpy()})[0])
+    def __call__(self, images: Tensor, call: Any = None) -> Tensor:
+        return torch.from_numpy(self._runtime.run(None, {"images": images.contiguous().numpy()}, call)[0])
 
-    return forward
+    def giving_way(self, images: Tensor) -> Tensor:
+        """Within a turn. Stops between two operators if a stroke comes."""
+        import onnxruntime
+
+        call = onnxruntime.RunOptions()
+        call.log_severity_level = _ONLY_FATAL
+        try:
+            with QUEUE.interruptible(lambda: setattr(call, "terminate", True)):
+                return self(images, call)
+        except Exception:  # its errors share no class of their own
+            if call.terminate:
+                raise Interrupted from None
+            raise
 
 
 def torch_on_one_thread() -> AbstractContextManager[object]:

@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from explainers.engine.run import Priority, Run
@@ -27,6 +27,8 @@ class BatchQueue:
         self._linger = linger
         self._last_priority, self._last_ended = Priority.BACKGROUND, 0.0
         self._live_until = -math.inf
+        self._held_by: Run | None = None
+        self._interrupt: Callable[[], None] | None = None
 
     @property
     def waiting(self) -> int:
@@ -43,26 +45,50 @@ class BatchQueue:
         if run.priority is Priority.LIVE:
             self._live_until = time.monotonic() + _LIVE_SECONDS
         if self._holder == threading.get_ident():
-            yield
+            outer, self._held_by = self._held_by, None  # the outer turn cannot be given up halfway
+            try:
+                yield
+            finally:
+                self._held_by = outer
             return
         self._wait(run)
         try:
             yield
         finally:
             with self._changed:
-                self._holder = None
+                self._holder = self._held_by = None
                 self._last_priority, self._last_ended = run.priority, time.monotonic()
                 self._changed.notify_all()
+
+    @contextmanager
+    def interruptible(self, interrupt: Callable[[], None]) -> Iterator[None]:
+        """Within a turn that can stop midway. Any thread calls `interrupt` once a stroke should go first."""
+        with self._changed:
+            self._interrupt = interrupt
+            self._make_way()
+        try:
+            yield
+        finally:
+            self._interrupt = None
+
+    def _make_way(self) -> None:
+        holder, interrupt = self._held_by, self._interrupt
+        if holder is None or interrupt is None:
+            return
+        gives_way = holder.priority is not Priority.LIVE or holder.cancelled.is_set()
+        if gives_way and any(run.priority is Priority.LIVE for run in self._waiting.values()):
+            interrupt()
 
     def _wait(self, run: Run) -> None:
         arrived, thread = time.perf_counter(), threading.get_ident()
         with self._changed:
             self._waiting[thread] = run
+            self._make_way()
             try:
                 while not self._is_next(thread):
                     self._changed.wait(_POLL_SECONDS)
                     run.check()
-                self._holder = thread
+                self._holder, self._held_by = thread, run
             finally:
                 del self._waiting[thread]
                 self._changed.notify_all()

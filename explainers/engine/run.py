@@ -17,6 +17,10 @@ class Stopped(Exception):
     """Raised between batches once a run is cancelled or out of time."""
 
 
+class Interrupted(Exception):
+    """A batch gave way to a stroke, and is to be done again."""
+
+
 @dataclass
 class Run:
     """Written by the thread that computes. Any other thread may read it, or cancel."""

@@ -32,7 +32,7 @@ def test_the_rewritten_graph_gives_torchs_convolution_at_any_size_and_batch(size
     graph = onnx_runtime.export(module, images[:2])
     rewritten = winograd.rewrite(graph)
     assert (convolutions(graph), convolutions(rewritten)) == (7, 5)
-    forward = onnx_runtime.session(rewritten)
+    forward = onnx_runtime.Session(rewritten)
     for batch in (images[:1], images):
         torch.testing.assert_close(forward(batch), module(batch).detach(), rtol=0, atol=1e-5)
 

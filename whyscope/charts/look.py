@@ -56,6 +56,8 @@ def shade(result: Explanation, look: Look) -> Shading:
     size = (np.abs(values) if result.signed else values).astype(float)
     least = 0.0 if result.signed else _foot_of_scale(result.method, size)
     high = _top_of_scale(size, least)
+    if result.edit is not None:  # shares, whose ends mean the same in every map
+        least, high = 0.0, 1.0
     low = -high if result.signed else least
     cut = float(np.quantile(size, 1 - look.top_share)) if look.top_share < 1 else least
 

@@ -10,7 +10,7 @@ from explainers.editing.history import MAX_OPERATIONS
 from explainers.editing.levels import as_keep, as_region
 from explainers.editing.operations import Operation
 from explainers.editing.painting import applied, checksum
-from explainers.engine.run import Priority, Run
+from explainers.engine.run import Priority, Run, Stopped
 from explainers.errors import WhyscopeError
 from whyscope.editing import answers
 from whyscope.editing.meaning import Meaning, WhatIf
@@ -42,6 +42,7 @@ class Desk:
     id: str = field(default_factory=new_id)
     _scores: dict[int, np.ndarray] = field(default_factory=dict)  # by the place of a step's operation
     _latest: tuple[np.ndarray, WhatIf] | None = None
+    _previewing: Run = field(default_factory=Run)
 
     @property
     def meaning(self) -> Meaning | None:
@@ -71,7 +72,9 @@ class Desk:
                 {"problem": self.job.error} if self.job.error else {"waiting": self.job.run.activity}
             )
         try:
-            found = self._respond(self.meaning, levels)
+            found = self._respond(self.meaning, levels, preview is not None)
+        except Stopped:  # a preview that a later message has overtaken
+            return reply | {"waiting": "Scoring"}
         except WhyscopeError as error:
             return reply | {"problem": str(error), "sentence": self.meaning.sentence}
         if preview is None:
@@ -80,11 +83,15 @@ class Desk:
         sentence = _MARKING if self.marks_region else found.meaning
         return reply | {"answer": answer, "sentence": sentence, "history": self._history(places)}
 
-    def _respond(self, meaning: Meaning, levels: np.ndarray) -> WhatIf:
-        """A stroke often ends where its last preview did."""
+    def _respond(self, meaning: Meaning, levels: np.ndarray, is_preview: bool) -> WhatIf:
+        """A stroke often ends where its last preview did. If not, that preview is of no more use."""
         latest = self._latest
         if latest is None or not np.array_equal(latest[0], levels):
-            latest = self._latest = levels, meaning.respond(self._keep(levels), Run(Priority.LIVE))
+            self._previewing.cancelled.set()
+            run = Run(Priority.LIVE)
+            if is_preview:
+                self._previewing = run
+            latest = self._latest = levels, meaning.respond(self._keep(levels), run)
         return latest[1]
 
     def _keep(self, levels: np.ndarray) -> np.ndarray:

@@ -51,7 +51,7 @@ class Matched(Meaning):
         self.before = self._shares(self._matches.automatic_scores())
         self.sentence = (
             f"The cells that you keep are matched against the {len(self.shortlist)} most similar pictures of "
-            f"{data.name}, and the {counted(self._voters, 'picture')} that match best vote. {MATCHER}"
+            f"“{data.name}”, and the {counted(self._voters, 'picture')} that match best vote. {MATCHER}"
         )
 
     def respond(self, keep: np.ndarray, run: Run) -> WhatIf:
@@ -65,7 +65,8 @@ class Matched(Meaning):
         shares = (votes / votes.sum()).astype(np.float32)
         return WhatIf(shares, self.before, self.labels, picture, self.sentence, neighbours, tuple(skipped))
 
-    def leads(self, keep: Tensor, target: int, run: Run) -> np.ndarray:
+    def leads(self, keep: Tensor, target: int, floor: float, run: Run) -> np.ndarray:
+        """The floor is not applied: a vote that is won is clear enough."""
         run.check()
         run.done += len(keep)
         return np.array([self._lead(one, target) if one.any() else -2.0 for one in _selected(keep)])

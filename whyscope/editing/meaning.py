@@ -54,8 +54,8 @@ class Meaning(ABC):
         """`keep` is (H, W) float32, from 0 to 1."""
 
     @abstractmethod
-    def leads(self, keep: Tensor, target: int, run: Run) -> np.ndarray:
-        """For (N, H, W) maps: how far the class is ahead of its strongest rival."""
+    def leads(self, keep: Tensor, target: int, floor: float, run: Run) -> np.ndarray:
+        """For (N, H, W) maps: how far the class is ahead of its strongest rival, and of the score `floor`."""
 
     @abstractmethod
     def regions(self) -> np.ndarray:

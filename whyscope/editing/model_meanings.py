@@ -34,8 +34,9 @@ class _OfModel(Meaning):
     @abstractmethod
     def _logits(self, keep: Tensor, run: Run) -> Tensor: ...
 
-    def leads(self, keep: Tensor, target: int, run: Run) -> np.ndarray:
-        return lead_of(_finite(self._logits(keep, run)).numpy(), target)
+    def leads(self, keep: Tensor, target: int, floor: float, run: Run) -> np.ndarray:
+        logs = _finite(self._logits(keep, run)).log_softmax(1).numpy()
+        return np.minimum(lead_of(logs, target), logs[:, target] - (np.log(floor) if floor else -np.inf))
 
     def _what_if(self, logits: Tensor, picture: np.ndarray) -> WhatIf:
         scores = _finite(logits)[0].softmax(0).numpy()

@@ -14,6 +14,7 @@ from whyscope.classes import short_label
 from whyscope.editing.meaning import Meaning
 
 Goal = Literal["keep", "change"]
+_SHARE_TO_KEEP = 0.5
 _CAVEAT = "The search is greedy: no piece of this can be spared, but a smaller region may lie elsewhere."
 
 
@@ -27,10 +28,12 @@ def propose(meaning: Meaning, target: int, goal: Goal, run: Run) -> Proposed:
     """It searches the whole picture, whatever the map keeps now."""
     regions, name = np.unique(meaning.regions(), return_inverse=True)[1], short_label(meaning.labels[target])
     count = int(regions.max()) + 1
+    # Among a thousand classes, a scrap of texture can win with 2%.
+    floor = float(meaning.before[target]) * _SHARE_TO_KEEP if goal == "keep" else 0.0
 
     def leads(sets: np.ndarray) -> np.ndarray:
         run.expected = max(run.expected, run.done + 2 * len(sets))
-        return meaning.leads(torch.from_numpy(sets[:, regions]).float(), target, run)
+        return meaning.leads(torch.from_numpy(sets[:, regions]).float(), target, floor, run)
 
     run.begin("Searching", search.expected_passes(count))
     if goal == "change" and leads(np.ones((1, count), bool))[0] <= 0:

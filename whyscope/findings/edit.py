@@ -5,10 +5,10 @@ import numpy as np
 from explainers.editing.levels import as_keep, overlap
 from explainers.faithfulness.declare import find_metric
 from whyscope.charts import captions, figures
-from whyscope.charts.look import Look, fitted, painted
-from whyscope.charts.overlay import data_uri
+from whyscope.editing.meaning import veiled
 from whyscope.editing.subject import origin_in_words
 from whyscope.evaluation.score import Score
+from whyscope.evaluation.source import small_uri
 from whyscope.findings.badges import badge
 from whyscope.findings.finding import Cell, Chart, Charts, Finding, Gallery, Picture, Table
 from whyscope.findings.picture import HOW, PHRASES, TONES, in_numbers
@@ -23,10 +23,7 @@ def compared(result: Explanation, levels: np.ndarray, own: Score | None, origina
     pictures, charts = [], []
     rows: list[list[str | Cell]] = []
     for title, shown, score in (("Your map", levels, own), (f"The original: {origin}", start, original)):
-        drawn = painted(
-            result.model_copy(update={"values": as_keep(shown)}), Look(), fitted(shown.shape, 224)
-        )
-        pictures.append(Picture(uri=data_uri(drawn, "jpeg"), caption=title))
+        pictures.append(Picture(uri=small_uri(veiled(result.picture, as_keep(shown))), caption=title))
         verdict = (badge(score), in_numbers(score)) if score else ("No verdict", "A flat map ranks nothing")
         rows.append([title, *verdict, f"{as_keep(shown).mean():.0%}"])
         if score is not None:

@@ -21,7 +21,10 @@ from whyscope.ui.finding_view import show_finding
 
 _POLL_SECONDS = 0.5
 _PROPOSALS: dict[Goal, tuple[str, str]] = {
-    "keep": ("Find the least that keeps this class", "Searches for a small region that is enough for it."),
+    "keep": (
+        "Find the least that keeps this class",
+        "Searches for a small region that leaves it on top, with at least half of its probability.",
+    ),
     "change": (
         "Find the least that changes it",
         "Searches for a small region whose removal changes the answer.",

@@ -40,7 +40,7 @@ def pick_subject(model: Model, picture: str) -> Subject:
     about = "Your work on each map is kept, so you can switch and come back."
     st.selectbox("Start from", format_func=titles.__getitem__, help=about, width=190, **start.among(titles))
     start.complain()
-    question.pick_classes(prediction, contrast=link.address().get("versus") is not None)
+    question.pick_classes(prediction, "Class of the map", contrast=link.address().get("versus") is not None)
     target = resolve_target(question.asked_target(prediction), model.labels, 0)
     return Subject(
         model, prediction, target, open_picture(picture).name, picture if picture in SAMPLES else None

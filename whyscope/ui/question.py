@@ -139,7 +139,7 @@ def _top_classes(prediction: Prediction, chosen: Choice[int], versus: Choice[int
         )
 
 
-def pick_classes(prediction: Prediction, contrast: bool = True) -> None:
+def pick_classes(prediction: Prediction, label: str = "Explain this class", contrast: bool = True) -> None:
     chosen, versus = _class_choices(prediction)
     ranked = [index for index, _, _ in prediction.top(len(prediction.labels))]
 
@@ -148,7 +148,7 @@ def pick_classes(prediction: Prediction, contrast: bool = True) -> None:
         return "No contrast" if index == _NO_RIVAL else f"{prediction.labels[index]} ({index})"
 
     binding = chosen.among(ranked, lambda: _drop_equal_rival(chosen, versus))
-    st.selectbox("Explain this class", format_func=name, filter_mode="contains", **binding)
+    st.selectbox(label, format_func=name, filter_mode="contains", **binding)
     if not contrast:
         return
     st.selectbox(

@@ -2,7 +2,7 @@
 
 import { showAvailable, showSettings, watchControls } from "./controls.js";
 import { Exchange } from "./exchange.js";
-import { Lasso, Rectangle, Stroke, Switching, isKept, regionAt } from "./gestures.js";
+import { Lasso, Rectangle, Stroke, Switching, byRegion, isKept, regionAt } from "./gestures.js";
 import { History } from "./history.js";
 import { watchKeys } from "./keys.js";
 import { EIGHTHS, FULL, applied, cellNumbers, checksum } from "./painting.js";
@@ -122,7 +122,7 @@ export class Editor {
 
   hover(point) {
     this.hovered = point;
-    this.stage.showCursor(this.settings.tool === "brush" && point, this.#tip.radius);
+    if (this.settings.tool === "brush") this.stage.showCursor(point, this.#tip.radius);
     if (this.regions) this.stage.showRegion(this.regions, point ? regionAt(this.regions, this.base, point) : undefined);
   }
 
@@ -186,6 +186,8 @@ export class Editor {
       let { levels } = this.history;
       if (this.gesture) levels = this.gesture.over(levels);
       else if (this.settings.tool === "threshold") levels = applied(this.#threshold, levels, this.base);
+      // Where only whole cells count, they are what is drawn.
+      if (this.data.grid && this.settings.tool === "cells") levels = byRegion(this.regions, levels);
       this.stage.draw(levels);
       const share = keptShare(levels), digits = share > 0 && share < 0.1 ? 1 : 0;
       this.root.querySelector(".share").textContent = `${(100 * share).toFixed(digits)}%`;

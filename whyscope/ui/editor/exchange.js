@@ -1,4 +1,4 @@
-// Talking to the server. One message is under way at a time, so an older answer cannot overtake a newer one.
+// Talking to the server. Only one message is listened for at a time, so an older answer cannot replace a newer one.
 // Each carries every entry that the server has not confirmed, so none is lost.
 
 const MOST_ENTRIES = 100;
@@ -29,6 +29,7 @@ export class Exchange {
     this.draft = null;
     this.pending.push({ mark: newMark(), operation });
     this.wake();
+    this.giveUp?.();
     this.#remember();
     this.listener?.entriesChanged();
   }
@@ -61,6 +62,7 @@ export class Exchange {
     const { address } = this, have = this.confirmed.length, entries = this.pending.slice(0, MOST_ENTRIES);
     const preview = (entries.length === this.pending.length && this.draft?.()) || null;
     const { status, reply } = await this.#post({ have, entries, preview });
+    if (status === null) return;
     if (status !== 200) return this.#fail(status, reply, entries);
     // A server whose data was emptied has fewer, and gets the rest again.
     const lost = this.confirmed.splice(reply.count).filter(({ mark }) => mark);
@@ -87,7 +89,15 @@ export class Exchange {
     if (reply.history.missing) this.#later(() => this.#catchUp(), 30);
   }
 
-  async #post(message) {
+  // A message with no entries is given up, with status null, as soon as there is one to send.
+  #post(message) {
+    return new Promise((resolve) => {
+      this.giveUp = message.entries?.length ? null : () => resolve({ status: null });
+      this.#fetch(message).then(resolve);
+    });
+  }
+
+  async #fetch(message) {
     try {
       const response = await fetch(this.address, {
         method: "POST",

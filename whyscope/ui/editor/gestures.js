@@ -75,11 +75,14 @@ export function regionAt(numbers, { width, height }, point) {
   return column >= 0 && column < width && row >= 0 && row < height ? numbers[row * width + column] : undefined;
 }
 
-export function isKept(numbers, number, levels) {
-  let lead = 0;
-  for (let at = 0; at < levels.length; at++) if (numbers[at] === number) lead += 2 * levels[at] - FULL;
-  return lead >= 0;
+// The map with each region kept whole if it is kept at least half, and else removed.
+export function byRegion(numbers, levels) {
+  const leads = [];
+  numbers.forEach((number, at) => (leads[number] = (leads[number] ?? 0) + 2 * levels[at] - FULL));
+  return levels.map((_, at) => (leads[numbers[at]] >= 0 ? FULL : 0));
 }
+
+export const isKept = (numbers, number, levels) => byRegion(numbers, levels)[numbers.indexOf(number)] > 0;
 
 // Cells of a `grid`, or else superpixels. The first is switched over, and the others follow it.
 export class Switching extends Gesture {

@@ -36,7 +36,7 @@ function borders(numbers, { width, height }, only) {
 export class Stage {
   constructor(element) {
     this.element = element;
-    for (const name of ["sheet", "photo", "map", "guides", "borders", "outline", "cursor"]) {
+    for (const name of ["sheet", "photo", "map", "guides", "borders", "shadow", "outline"]) {
       this[name] = element.querySelector(`.${name}`);
     }
   }
@@ -82,12 +82,12 @@ export class Stage {
 
   showPath(path) {
     this.outlined = undefined;
-    this.outline.setAttribute("d", path);
+    for (const line of [this.shadow, this.outline]) line.setAttribute("d", path);
   }
 
   showCursor(point, radius) {
-    const [cx, cy, r] = point ? [...point, radius].map((value) => value / EIGHTHS) : [0, 0, 0];
-    for (const [name, value] of Object.entries({ cx, cy, r })) this.cursor.setAttribute(name, value);
+    const [x, y, r] = [...(point ?? [0, 0]), radius].map((value) => value / EIGHTHS);
+    this.showPath(point ? `M${x - r} ${y}a${r} ${r} 0 0 0 ${2 * r} 0a${r} ${r} 0 0 0 ${-2 * r} 0` : "");
   }
 
   // The place under `around` stays where it is.
