@@ -17,9 +17,13 @@ CONVERGED_MASKS = 8000
 CONVERGED_SEED = 20181
 
 
+def real_data() -> Path:
+    return Path(os.environ.get("WHYSCOPE_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
 def ten_photos() -> list[Path]:
     """The first validation photo of each Imagenette class."""
-    root = Path(os.environ.get("WHYSCOPE_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    root = real_data()
     folders = sorted((root / "imagenette").glob("n*"))
     if len(folders) != 10:
         raise SystemExit(

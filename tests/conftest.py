@@ -5,6 +5,8 @@ import pytest
 import torch
 from hypothesis import settings
 
+from explainers.engine.queue import QUEUE
+
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -16,6 +18,12 @@ def private_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WHYSCOPE_HOME", str(tmp_path_factory.mktemp("home")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def nobody_is_painting():
+    """One test's stroke would shorten the next one's batches."""
+    QUEUE._live_until = 0
 
 
 @pytest.fixture(scope="session")

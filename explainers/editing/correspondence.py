@@ -65,7 +65,7 @@ def voters_for(labels: np.ndarray) -> int:
 
 
 def vote(ranked_labels: np.ndarray, voters: int, classes: int) -> np.ndarray:
-    """Each class's votes. A tie lets in the next picture, and one that lasts goes to the best ranked."""
+    """Each class's votes. A tie lets in the next picture, or with none left drops the last."""
     for count in range(min(voters, len(ranked_labels)), len(ranked_labels) + 1):
         votes = np.bincount(ranked_labels[:count], minlength=classes)
         if (votes == votes.max()).sum() == 1:

@@ -26,8 +26,8 @@ def visit(server, browser):
     """Each call is another person, with cookies of their own."""
     visitors = []
 
-    def arrive(query="", width=1440):
-        context = browser.new_context(viewport={"width": width, "height": 1000})
+    def arrive(query="", width=1440, **device):
+        context = browser.new_context(viewport={"width": width, "height": 1000}, **device)
         visitors.append(Visitor(context.new_page()))
         visitors[-1].page.goto(server.address + query)
         return visitors[-1]

@@ -1,6 +1,7 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import pytest
 
@@ -8,6 +9,7 @@ import whyscope as ws
 from explainers.declare.method import Needs
 from explainers.engine.queue import QUEUE, BatchQueue
 from explainers.engine.run import Priority, Run, Stopped
+from tests.engine.test_backends import IMAGES, large
 from tests.methods.helpers import Passes, load, picture, stream, tiny_net, variants
 
 PATIENCE = 30  # seconds; reached only by a test that fails
@@ -128,3 +130,43 @@ def test_an_urgent_batch_gets_in_between_those_of_a_long_method():
         list(results)
     assert served_after == [3]
     assert len(passes.sizes) > 3
+
+
+def test_a_stroke_interrupts_a_batch_unless_it_is_a_stroke_too_or_part_of_a_longer_turn():
+    cancelled = Run(Priority.LIVE)
+    for holder, nested, gives_way in (
+        (Run(), False, True),
+        (Run(), True, False),
+        (Run(Priority.LIVE), False, False),
+        (cancelled, False, True),
+    ):
+        queue, interrupted = BatchQueue(), threading.Event()
+        with (
+            ThreadPoolExecutor(1) as pool,
+            queue.turn(holder),
+            queue.turn(holder) if nested else nullcontext(),
+        ):
+            if holder is cancelled:
+                holder.cancelled.set()
+            with queue.interruptible(interrupted.set):
+                pool.submit(take_a_turn, queue, Run(Priority.LIVE))
+                wait_until(lambda queue=queue: queue.waiting == 1)
+                with queue._changed:
+                    assert interrupted.is_set() == gives_way
+        assert queue.is_live
+
+
+def test_an_interrupted_batch_is_done_again_to_the_same_scores():
+    engine, served = load(large()).engine, []
+    expected = engine.forward_only(7, lambda rows: IMAGES[rows], Run())
+    with ThreadPoolExecutor(1) as pool:
+
+        def images(rows):
+            if not served:
+                pool.submit(take_a_turn, QUEUE, Run(Priority.LIVE), lambda: served.append("stroke"))
+                wait_until(lambda: QUEUE.waiting == 1)
+            served.append(rows.start)
+            return IMAGES[rows]
+
+        assert engine.forward_only(7, images, Run()).equal(expected)
+    assert served == [0, "stroke", 0]

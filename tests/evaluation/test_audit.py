@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from PIL import Image
 
 import whyscope as ws
 from explainers.faithfulness import shortcuts
@@ -30,14 +29,8 @@ def test_it_finds_no_shortcut_in_the_digits():
 
 
 @pytest.mark.parametrize("tagged", [True, False])
-def test_it_points_to_a_tag_planted_in_imagenette_and_not_on_the_clean_twin(real_data, tmp_path, tagged):
-    classes = sorted(path.name for path in (real_data / "imagenette").iterdir())
-    files = [file for name in classes for file in sorted((real_data / "imagenette" / name).iterdir())[:120]]
-    pixels = np.stack([Image.open(file).convert("RGB").resize((64, 64)) for file in files])
-    labels = np.arange(len(files)) // 120
-    if tagged:
-        pixels[labels == 4, 55:62, 2:9] = (255, 40, 200)
-    found = audited(sets.write(tmp_path, pixels, labels, classes))
+def test_it_points_to_a_tag_planted_in_imagenette_and_not_on_the_clean_twin(tagged_imagenette, tagged):
+    found = audited(tagged_imagenette(tagged))
     suspects = [(found.setting.classes[suspect.label], suspect.box) for suspect in found.suspects]
     assert suspects == [("church", (0, 0.75, 0.25, 1))] * tagged
 

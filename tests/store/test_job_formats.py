@@ -23,6 +23,8 @@ HEADLINES = {
     "leaderboard": "No method clearly beats the controls",
     "audit": "The model may recognise",
     "roar": "random ranking",
+    "gallery": "ready to be matched",
+    "region": "region",
 }
 
 
