@@ -15,6 +15,7 @@ from whyscope.inputs.datasets import open_data
 from whyscope.store.parts import KeptParts
 
 WAYS = ("Plain neighbours", "Re-ranked, cells chosen automatically", "Re-ranked, all 49 cells")
+CASE, CASE_CELLS = "Lazuli_Bunting/0048.jpg", np.s_[2:4, 1:3]
 
 
 def main(name: str = "timm/resnet50.a1_in1k") -> None:
@@ -35,6 +36,12 @@ def main(name: str = "timm/resnet50.a1_in1k") -> None:
         mends, spoils = int((own & ~right[0]).sum()), int((~own & right[0]).sum())
         chance = f"p = {binomtest(mends, mends + spoils).pvalue:.2g}" if mends + spoils else ""
         print(f"| {way} | {own.mean():.1%} | {mends} | {spoils} | {chance} |")
+
+    keep = np.zeros((SIDE, SIDE))
+    keep[CASE_CELLS] = 1
+    birds = real_data() / "birds"
+    case = ws.what_if(model, birds / CASE, keep, mode="gallery", gallery=birds)
+    print(f"\n{CASE}, from automatic cells to those of its wing bars: {case}")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 import whyscope as ws
 from explainers.editing.control_regions import ControlRegions
@@ -37,19 +38,19 @@ def test_a_large_region_says_how_much_its_controls_overlap():
 
 
 @pytest.mark.parametrize("fill", ["mean", "road"])
-def test_a_known_model_moves_as_expected(tmp_path, fill):
-    """The left edge holds the lamp of “left”, so hiding it leaves that class to a coin toss."""
-    found = tried(sets.lamps(tmp_path, 80), box(8, (0, 8), (0, 2)), 0, sets.lamp_reader(), fill=fill)
-    own, other = found.by_class
-    assert (own.count, other.count, own.hidden[0], other.hidden[:2], other.pasted[0]) == (
-        40,
-        40,
-        1,
-        (1, 1),
-        0,
+def test_the_shares_equal_those_of_pictures_changed_one_by_one(tmp_path, fill):
+    folder, model, edge = sets.lamps(tmp_path, 80), sets.lamp_reader(), box(8, (0, 8), (0, 2))
+    found = tried(folder, edge, 0, model, fill=fill)
+    lefts, rights = (
+        [Image.open(file) for file in sorted((folder / name).iterdir())] for name in sets.CLASSES
     )
-    assert 0.2 < own.hidden[1] < 0.8 and own.hidden[2] == 1 and own.pasted == ()
-    assert found.hidden_in_class.verdict == "better" and found.hidden_in_all.before == 1
+    recognised = np.mean([ws.what_if(model, one, ~edge, fill=fill).top(1)[0][1] == "left" for one in lefts])
+    turned = np.mean([ws.what_if(model, one, ~edge, fill=lefts[0]).top(1)[0][1] == "left" for one in rights])
+    assert 0 < recognised < 1 and 0 < turned < 1
+    own, other = found.by_class
+    assert (own.hidden, own.pasted, other.pasted[:2]) == ((1, recognised, 1), (), (0, turned))
+    assert found.hidden_in_all.changed == pytest.approx((recognised + 1) / 2)
+    assert found.pasted.verdict == "better"
 
 
 def test_a_place_that_the_model_ignores_matters_no_more_than_others(tmp_path):

@@ -37,11 +37,11 @@ export function watchPointers(editor) {
       const all = event.getCoalescedEvents?.() ?? [];
       return editor.move((all.length ? all : [event]).map((one) => stage.pointOf(one)));
     }
-    stage.pan((event.clientX - before.clientX) / down.size, (event.clientY - before.clientY) / down.size);
     const other = [...down.values()].find((one) => one !== event);
     const apart = (one) => Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY) || 1;
-    const middle = (name) => (event[name] + other[name]) / 2;
+    const middle = (name) => (before[name] + other[name]) / 2;
     if (other) stage.zoomBy(apart(event) / apart(before), { clientX: middle("clientX"), clientY: middle("clientY") });
+    stage.pan((event.clientX - before.clientX) / down.size, (event.clientY - before.clientY) / down.size);
   });
 
   for (const name of ["pointerup", "pointercancel"]) {
