@@ -13,7 +13,7 @@ card, picture, _, device, seed = settings.pick_sidebar(editing=True)
 orders: list[Order] = []
 
 if (model := model_picker.loaded(card, device)) is not None:
-    frame.heading("What if it saw only this?", "Paint what should count. Dark parts are taken away.")
+    frame.heading("What if it saw only this?", "Paint parts away, or bring them back.")
     with st.container(horizontal=True, vertical_alignment="bottom", key="edit-choices"):
         subject = edit_start.pick_subject(model, picture)
         edit_meaning.pick_mode()
@@ -25,9 +25,7 @@ if (model := model_picker.loaded(card, device)) is not None:
         desk = reading.desk(sheet, subject)
         requests = Requests(desk, subject, reading.arguments, seed)
         grid = SIDE if reading.arguments["mode"] == "gallery" else None
-        show_canvas(
-            desk, subject.prediction.seen.pixels, grid=grid, listens=bool(st.session_state["comparison"])
-        )
+        show_canvas(desk, subject.prediction.seen.pixels, grid=grid, listens=bool(requests.orders))
         requests.show()
         orders += requests.orders
 BOARD.keep_only(frame.viewer(), orders)

@@ -18,7 +18,7 @@ card, picture, look, device, seed = settings.pick_sidebar()
 
 if SAVED.read() is not None:
     frame.notice(
-        "A saved result has no model to test it on. Choose a picture, or use `whyscope evaluate`.", "plain"
+        "To judge a saved result, open the Edit page and choose “Judge my map”. Or choose a picture.", "plain"
     )
 elif (model := model_picker.loaded(card, device)) is None:
     BOARD.keep_only(viewer, [])

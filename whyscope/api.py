@@ -5,6 +5,7 @@ import numbers
 import os
 import time
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from explainers.features.image import FILL_NAMES
 from whyscope.classes import TargetLike
 from whyscope.editing.gallery import open_gallery
 from whyscope.editing.gallery_meaning import Matched, selected_cells
-from whyscope.editing.meaning import MODES, WhatIf, checked_keep
+from whyscope.editing.meaning import MODES, Meaning, WhatIf, checked_keep
 from whyscope.editing.model_meanings import FILLS, Masked, Weighted
 from whyscope.evaluation import arguments
 from whyscope.evaluation.case import Case, Rules
@@ -176,20 +177,28 @@ def what_if(
             )
     prediction, run = _loaded(model).predict(read_photo(x)), Run()
     shares = checked_keep(keep, prediction.seen.pixels, (SIDE, SIDE) if mode == "gallery" else None)
-    with torch.inference_mode(False):
-        if mode == "mask":
-            filling = _filling(model, "mean" if fill is None else fill, FILLS)
-            return Masked(model, prediction, filling, run, compiled=False).respond(shares, run)
-        if mode == "features":
-            return Weighted(model, prediction, run).respond(shares, run)
+    if mode == "gallery":
         if gallery is None:
-            raise WhyscopeError(
-                "Mode 'gallery' needs a gallery: give a folder that has a folder for each class."
-            )
+            raise WhyscopeError("Mode 'gallery' needs a gallery: give a folder with a folder for each class.")
         selected_cells(shares)  # refused now, and not after minutes of indexing
-        with (parts := KeptParts(run)).kept_as(None):
-            indexed = open_gallery(open_data(gallery), model, parts, run)
-        return Matched(indexed, prediction.seen, run).respond(shares, run)
+    with torch.inference_mode(False):
+        if gallery is not None:
+            with (parts := KeptParts(run)).kept_as(None):
+                indexed = open_gallery(open_data(gallery), model, parts, run)
+            meaning: Meaning = Matched(indexed, prediction.seen, run)
+        elif mode == "features":
+            meaning = Weighted(model, prediction, run)
+        else:
+            filling = _filling(model, "mean" if fill is None else fill, FILLS)
+            meaning = Masked(model, prediction, filling, run, compiled=False)
+        found = meaning.respond(shares, run)
+    made_under = keep.record.options if isinstance(keep, Explanation) else {}
+    if made_under and (made_under.get("mode"), made_under.get("fill", "mean")) != (mode, fill or "mean"):
+        given = ", ".join(f"{name}={value!r}" for name, value in made_under.items())
+        return replace(
+            found, notes=(f"The edit was made under {given}, and scored otherwise here.", *found.notes)
+        )
+    return found
 
 
 def load_result(path: str | os.PathLike[str]) -> Explanation:
@@ -219,7 +228,9 @@ def _opened(value: Any, fills: tuple[str, ...]) -> Any:
 def _filling(model: Model, fill: Any, names: Collection[str]) -> Any:
     if isinstance(given := _opened(fill, tuple(names)), Photo):
         return model.network.preprocessing.prepare(given.image).tensor
-    return arguments.one_of("fill", given, names)
+    if not isinstance(given, str) or given not in names:
+        raise WhyscopeError(f"fill must be one of {', '.join(names)} or a picture, not {repr(fill)[:60]}.")
+    return given
 
 
 def limited_run(batch_size: int | None, time_limit: float | None) -> Run:

@@ -85,10 +85,14 @@ def test_fifty_quick_strokes_arrive_replay_undo_exactly_and_outlive_a_refresh(vi
     painter.click("Reset")
     np.testing.assert_array_equal(painter.answered(71).levels(), start)
 
-    other = Painter(visit("edit"))
+    other = Painter(visit("edit?edit.fill=blur"))
     other.answered(0).visitor.bring("Saved", tmp_path / "cat-edit.whyscope")
     np.testing.assert_array_equal(other.answered(50).levels(), drawn)
     assert_scores(other, resnet, saved)
+    other.click("Invert")
+    other.answered(51).page.get_by_role("button", name="Close the saved result").click()
+    other.answered(0).visitor.bring("Saved", tmp_path / "cat-edit.whyscope")
+    other.answered(51)
 
 
 @pytest.mark.parametrize(
@@ -192,6 +196,7 @@ def test_a_proposal_stays_editable_and_a_verdict_says_when_it_is_outdated(visit)
     expect(visitor.part("comparison").locator(".ws-verdict")).to_have_count(2)
     painter.click("Undo")
     expect(visitor.part("comparison")).to_contain_text("The map has changed since")
+    expect(visitor.page.locator(".st-key-proposal .ws-notice")).to_have_count(0)
 
 
 def test_a_gallery_of_ones_own_is_indexed_and_votes(visit, tmp_path):

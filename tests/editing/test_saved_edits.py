@@ -53,6 +53,7 @@ def test_its_python_gives_its_scores_and_another_picture_is_refused(model, tmp_p
     exec(python_for(saved), names := {"net": tiny.net()})
     expected = ws.what_if(model, "cat.png", saved.values, fill="blur").scores
     np.testing.assert_array_equal(names["result"].scores, expected)
+    assert not names["result"].notes and "fill='blur'" in ws.what_if(model, "cat.png", saved).notes[0]
     with pytest.raises(ws.WhyscopeError, match="made on other pixels"):
         ws.what_if(model, tiny.picture(1), saved)
 

@@ -14,7 +14,7 @@ from whyscope.editing.gallery_meaning import Matched
 from whyscope.editing.meaning import Meaning, WhatIf
 
 _ROWS, _LINES, _SUPPORTS = 5, 3, 5
-_WORTH_A_LINE = 0.02
+_WORTH_A_LINE, _CLEAR = 0.02, 0.05
 _SHARP_UP_TO = 96  # pixels. JPEG would smear a picture that is shown much enlarged
 
 _thumbnails: "weakref.WeakKeyDictionary[Matched, dict[str, str]]" = weakref.WeakKeyDictionary()
@@ -36,12 +36,14 @@ def describe(meaning: Meaning, found: WhatIf, target: int) -> dict[str, Any]:
     ]
     matched = meaning if isinstance(meaning, Matched) else None
     return {
-        "headline": f"{'Still' if now == then else 'Now'} “{short_label(found.labels[now])}”",
+        "headline": "No clear answer"
+        if found.scores[now] < _CLEAR
+        else f"{'Still' if now == then else 'Now'} “{short_label(found.labels[now])}”",
         "changed": now != then,
         "rows": rows,
-        "legend": "Share of the vote, with cells chosen automatically → with yours"
+        "legend": "Share of the vote, with cells chosen automatically (grey) → with yours"
         if matched
-        else "Probability, for the whole picture → with your map",
+        else "Probability, for the whole picture (grey) → as edited",
         "picture": picture_uri(found.picture),
         "shown": meaning.shown,
         "supports": _supports(matched, found, found.labels[now]) if matched else [],

@@ -21,6 +21,10 @@ from whyscope.store.edits import Entry
 
 STEPS_SHOWN = 40
 _AT_START = -1
+_NO_GALLERY = (
+    "The cells that you keep will be matched against labelled pictures, and the best matches vote. Choose a "
+    "gallery of pictures like yours and index it, or index a sample and try one of its pictures."
+)
 _MARKING = "Mark what you suspect, such as a watermark. The scores are this picture's, with that hidden."
 
 
@@ -66,7 +70,7 @@ class Desk:
                 sheet.history.check([preview])
                 levels = applied(preview, levels, sheet.begun.start)
         if self.job is None:
-            return reply | {"problem": "Scores follow once the gallery is indexed."}
+            return reply | {"problem": _NO_GALLERY}
         if not self.job.wait(0.1) or self.meaning is None:
             return reply | (
                 {"problem": self.job.error} if self.job.error else {"waiting": self.job.run.activity}

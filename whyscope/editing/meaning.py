@@ -40,7 +40,8 @@ class WhatIf:
 
     def __repr__(self) -> str:
         moves = (f"{label} {self.before[index]:.1%} → {score:.1%}" for index, label, score in self.top(3))
-        return f"<WhatIf {'; '.join(moves)}>"
+        notes = "".join(f"\n  {note}" for note in self.notes[:3])
+        return f"<WhatIf {'; '.join(moves)}>{notes}"
 
 
 class Meaning(ABC):

@@ -99,7 +99,8 @@ class Weighted(_OfModel):
             "as much as the map keeps it."
             if self._weighting.in_attention
             else f"The picture stays whole. The network's last {columns} × {rows} features are weighted by "
-            "the map, and only what follows them runs again. Each place has also seen its surroundings."
+            "the map, and only what follows them runs again. What counts is how places compare, not how much "
+            "is kept."
         )
 
     def respond(self, keep: np.ndarray, run: Run) -> WhatIf:

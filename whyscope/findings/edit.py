@@ -11,8 +11,16 @@ from whyscope.evaluation.score import Score
 from whyscope.evaluation.source import small_uri
 from whyscope.findings.badges import badge
 from whyscope.findings.finding import Cell, Chart, Charts, Finding, Gallery, Picture, Table
-from whyscope.findings.picture import HOW, PHRASES, TONES, in_numbers
+from whyscope.findings.picture import HOW, PHRASES, TONES
+from whyscope.findings.setting import signed
 from whyscope.results import Explanation
+
+_WHOSE = "Whatever the edit means on the page, this removes pixels and watches the model's own class."
+_TIES = (
+    "Pixels of equal level are removed in a random order, and such speckle lowers any score. So set each "
+    "curve "
+    "against its own controls, and not against the other map's."
+)
 
 
 def compared(result: Explanation, levels: np.ndarray, own: Score | None, original: Score | None) -> Finding:
@@ -24,7 +32,11 @@ def compared(result: Explanation, levels: np.ndarray, own: Score | None, origina
     rows: list[list[str | Cell]] = []
     for title, shown, score in (("Your map", levels, own), (f"The original: {origin}", start, original)):
         pictures.append(Picture(uri=small_uri(veiled(result.picture, as_keep(shown))), caption=title))
-        verdict = (badge(score), in_numbers(score)) if score else ("No verdict", "A flat map ranks nothing")
+        verdict = (
+            (badge(score), signed(score.random - score.value))
+            if score
+            else ("No verdict", "A flat map ranks nothing")
+        )
         rows.append([title, *verdict, f"{as_keep(shown).mean():.0%}"])
         if score is not None:
             charts.append(Chart.of(f"{title} ({metric.direction})", figures.score_curve(score, metric.curve)))
@@ -38,11 +50,19 @@ def compared(result: Explanation, levels: np.ndarray, own: Score | None, origina
         tone=TONES[own.verdict] if own else "plain",
         blocks=(
             Gallery(pictures=tuple(pictures)),
-            Table.of(("Map", "Verdict by deletion", "Score", "Keeps"), rows),
+            Table.of(
+                (
+                    "Map",
+                    "Verdict by deletion",
+                    Cell(text="Lead over its own controls", small="higher is better"),
+                    "Keeps",
+                ),
+                rows,
+            ),
             *([Charts(charts=tuple(charts))] if charts else []),
         ),
         origin=f"{captions.origin(result)}.",
-        notes=tuple(dict.fromkeys((*notes, HOW, "Pixels of equal level are removed in a random order."))),
+        notes=tuple(dict.fromkeys((*notes, _WHOSE, HOW, _TIES) if charts else ())),
     )
 
 

@@ -58,7 +58,8 @@ class ProposalOrder:
     goal: Goal
     is_urgent = True
 
-    def work(self, run: Run) -> Iterator[str]:
+    def work(self, run: Run) -> Iterator[tuple[str, int]]:
+        """What it found, in words, and how many entries the edit then has."""
         job = self.desk.job
         while job is not None and not job.wait(0.1):
             run.check()
@@ -68,4 +69,4 @@ class ProposalOrder:
         run.check()
         if found.kept is not None:
             self.desk.sheet.add([Entry(mark=new_id(), operation=Proposal(runs=as_runs(found.kept)))])
-        yield found.sentence
+        yield found.sentence, len(self.desk.sheet.entries)

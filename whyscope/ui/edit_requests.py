@@ -55,7 +55,7 @@ class Requests:
 
     def show(self) -> None:
         proposal, comparison = st.session_state["proposal"], st.session_state["comparison"]
-        with st.container(horizontal=True, gap="xsmall"):
+        with st.container(horizontal=True, gap="xsmall", key="edit-requests"):
             for goal, (label, about) in _PROPOSALS.items():
                 st.button(
                     label,
@@ -65,18 +65,21 @@ class Requests:
                     args=(goal,),
                     disabled=self._desk.job is None,
                 )
-            about = "Is it better than a random map, and than the one that you started from?"
+            about = "Is it better than a random map? The original's verdict stands beside it."
             st.button("Judge my map", "judge-edit", about, on_click=self._judge)
             with st.popover("Download", key="downloads-edit"), st.container(width=260, gap="xsmall"):
                 self._downloads()
         with st.container(key="proposal"):
-            if proposal is not None and (sentence := self._outcome("proposal", proposal)):
-                frame.notice(sentence, "plain")
+            if proposal is not None and (found := self._outcome("proposal", proposal)):
+                if found[1] == len(self._desk.sheet.entries):
+                    frame.notice(found[0], "plain")
+                    _announce(proposal, found[0])
         with st.container(key="comparison"):
             if comparison is not None and (finding := self._outcome("comparison", comparison)):
                 if (comparison.levels != self._desk.sheet.now()[1]).any():
                     frame.notice("The map has changed since this verdict. Judge it again.", "plain")
                 show_finding(finding)
+                _announce(comparison, f"{finding.headline}. The details are below the canvas.")
 
     def _outcome(self, name: str, order: Order) -> Any:
         status = self._statuses[order]
@@ -112,6 +115,14 @@ class Requests:
         frame.aside("To go on with a whole edit later, open it under Picture, Saved.")
 
 
+def _announce(order: Order, words: str) -> None:
+    """Once, since the place under the canvas is often out of sight."""
+    announced = st.session_state.setdefault("announced", set())
+    if order.key not in announced:
+        announced.add(order.key)
+        st.toast(frame.literal(words), duration="long")
+
+
 def _follow(order: Order) -> Status:
     """A finished one is remembered here, or the board might forget it and run it again."""
     finished = st.session_state.setdefault("finished-requests", {})
@@ -133,7 +144,9 @@ def _follow(order: Order) -> Status:
 def _progress(name: str, order: Order) -> None:
     if st.session_state[name] is not order or not (status := _follow(order)).running:
         st.rerun()
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False, width=520):
+    with st.container(
+        horizontal=True, vertical_alignment="center", wrap=False, width=520, key=f"working-{name}"
+    ):
         st.progress(status.fraction, f"{status.activity}…")
         st.button(
             "Cancel", f"cancel-{name}", on_click=st.session_state.update, args=({name: None},), size="small"

@@ -1,6 +1,7 @@
 """Choosing what to edit: a method's map, a blank one, or a saved result."""
 
 import functools
+import hashlib
 from functools import partial
 
 import streamlit as st
@@ -16,7 +17,7 @@ from whyscope.jobs.board import BOARD, Order
 from whyscope.jobs.orders import MapOrder
 from whyscope.jobs.pictures import open_picture, order_for, predicted
 from whyscope.model import Model
-from whyscope.results import digest_of
+from whyscope.store.uploads import open_upload
 from whyscope.ui import cards, frame, link, question
 from whyscope.ui.link import Choice
 from whyscope.ui.options import read_options
@@ -37,7 +38,7 @@ def pick_subject(model: Model, picture: str) -> Subject:
         return _saved_subject(model, saved)
     prediction, start = predicted(model, picture), start_choice()
     titles = BLANKS | {name: method.title for name, method in methods().items()}
-    about = "Your work on each map is kept, so you can switch and come back."
+    about = "Each map keeps its own edit, so you can switch and come back."
     st.selectbox("Start from", format_func=titles.__getitem__, help=about, width=190, **start.among(titles))
     start.complain()
     question.pick_classes(prediction, "Class of the map", contrast=link.address().get("versus") is not None)
@@ -52,6 +53,12 @@ def _saved_subject(model: Model, saved: str) -> Subject:
     return Subject.of_saved(model, open_saved(saved))
 
 
+@functools.lru_cache(maxsize=8)
+def _content_key(saved: str) -> str:
+    """The same file leads back to the same work, whenever it is uploaded."""
+    return hashlib.sha256(open_upload(saved).data).hexdigest()
+
+
 def open_start(subject: Subject, picture: str, seed: int, orders: list[Order]) -> Sheet | None:
     """None while the map is being computed, which the page then shows. `orders` gains what is waited for."""
     owner, origin = frame.viewer().owner, start_choice().read()
@@ -63,7 +70,7 @@ def open_start(subject: Subject, picture: str, seed: int, orders: list[Order]) -
                 f"{subject.model.name}.",
                 "plain",
             )
-        return open_sheet(owner, digest_of(["saved", saved]), partial(edit_of, result))
+        return open_sheet(owner, _content_key(saved), partial(edit_of, result))
     if origin in BLANKS:
         return open_sheet(
             owner, subject.key(origin), partial(Edit.blank, origin, subject.prediction.seen.pixels.shape)

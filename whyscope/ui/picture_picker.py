@@ -103,9 +103,14 @@ def _camera() -> None:
 
 def _saved() -> None:
     def take(name: str, data: bytes) -> None:
-        source = result_file.decode(io.BytesIO(data), name).record.model_source
-        if source in cards():  # for the Edit page to score it with
-            link.address()["model"] = str(source)
+        saved = result_file.decode(io.BytesIO(data), name)
+        # So that the Edit page scores it as it was scored.
+        if saved.record.model_source in cards():
+            link.address()["model"] = str(saved.record.model_source)
+        for parameter, option in (("mode", "mode"), ("edit.fill", "fill")) if saved.edit else ():
+            link.forget(parameter)
+            if isinstance(value := saved.record.options.get(option), str):
+                link.address()[parameter] = value[:20]
         SAVED.write(keep_upload(frame.viewer().owner, name, data))
 
     receive(st.file_uploader, "A saved result", "saved", take, type="whyscope", label_visibility="collapsed")

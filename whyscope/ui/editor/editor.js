@@ -30,7 +30,12 @@ export class Editor {
   update(data, page) {
     const before = this.exchange ? this.data : {};
     Object.assign(this, { data, page });
-    if (!this.keys) watchKeys(this, (this.keys = new AbortController()).signal);
+    if (!this.keys) {
+      const { signal } = (this.keys = new AbortController());
+      watchKeys(this, signal);
+      // Another tab may have added to this edit.
+      for (const name of ["focus", "visibilitychange"]) addEventListener(name, () => this.exchange.wake(), { signal });
+    }
     const isNew = ["sheet", "start", "picture"].some((name) => data[name] !== before[name]);
     if (isNew) this.#open(data);
     if (isNew || data.grid !== before.grid) {
@@ -59,7 +64,7 @@ export class Editor {
     this.root.classList.toggle("marking", marking);
     this.stage.show(this.base, picture, marking);
     this.panel.clear();
-    this.settings.paint = keptShare(this.base.start) < 0.1 ? "raise" : "lower";
+    this.settings.paint = keptShare(this.base.start) < 0.02 ? "raise" : "lower";
     this.entriesChanged();
   }
 
@@ -187,8 +192,7 @@ export class Editor {
       if (this.gesture) levels = this.gesture.over(levels);
       else if (this.settings.tool === "threshold") levels = applied(this.#threshold, levels, this.base);
       // Where only whole cells count, they are what is drawn.
-      if (this.data.grid && this.settings.tool === "cells") levels = byRegion(this.regions, levels);
-      this.stage.draw(levels);
+      this.stage.draw(this.data.grid && this.settings.tool === "cells" ? byRegion(this.regions, levels) : levels);
       const share = keptShare(levels), digits = share > 0 && share < 0.1 ? 1 : 0;
       this.root.querySelector(".share").textContent = `${(100 * share).toFixed(digits)}%`;
     });

@@ -3,6 +3,7 @@
 import { Brush, EIGHTHS, FULL, applied, asRuns, blended } from "./painting.js";
 
 const MAX_POINTS = 2000;
+const SNAP = 0.02; // a corner this near an edge lies on it, since a drag cannot start outside
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
 class Gesture {
@@ -57,7 +58,10 @@ export class Lasso extends Gesture {
 export class Rectangle extends Gesture {
   move(point) {
     const sizes = [this.base.width, this.base.height];
-    const corner = point.map((at, axis) => Math.min(Math.max(Math.round(at / EIGHTHS), 0), sizes[axis]));
+    const corner = point.map((at, axis) => {
+      const share = at / EIGHTHS / sizes[axis];
+      return share < SNAP ? 0 : share > 1 - SNAP ? sizes[axis] : Math.round(at / EIGHTHS);
+    });
     this.first ??= corner;
     this.box = [Math.min, Math.max].flatMap((end) => corner.map((at, axis) => end(at, this.first[axis])));
     const [left, top, right, bottom] = this.box;

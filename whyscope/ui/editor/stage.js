@@ -6,7 +6,7 @@ import { EIGHTHS } from "./painting.js";
 const MAX_ZOOM = 8;
 const SHARP_UP_TO = 96; // pixels
 // Red, green, blue and alpha, at even steps from level 0 to 255.
-const VEIL = [[16, 6, 46, 208], [74, 16, 121, 180], [161, 47, 115, 135], [240, 130, 50, 85], [252, 246, 168, 0]];
+const VEIL = [[16, 6, 46, 208], [48, 12, 92, 172], [88, 24, 116, 124], [120, 40, 112, 66], [120, 40, 112, 0]];
 const MARKER = [[43, 224, 200, 0], [43, 224, 200, 150]];
 
 function palette(stops) {
