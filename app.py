@@ -10,6 +10,7 @@ PAGES = {
     "explain": "Explain",
     "edit": "Edit",
     "faithfulness": "Faithfulness",
+    "concepts": "Concepts",
     "data": "Data set",
     "roar": "ROAR",
     "jobs": "Jobs",

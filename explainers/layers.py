@@ -71,7 +71,7 @@ def tap(engine: Engine, layer: GridLayer) -> tuple[nn.Module, nn.Module]:
     model, window = engine.private_copy(), nn.Identity()
 
     def reroute(_module: nn.Module, _inputs: Any, output: Any) -> Any:
-        tensor = _main_tensor(output)
+        tensor = main_tensor(output)
         assert tensor is not None
         restored = layer.from_grid(window(layer.to_grid(tensor)), tensor)
         return restored if isinstance(output, Tensor) else (restored, *output[1:])
@@ -80,7 +80,7 @@ def tap(engine: Engine, layer: GridLayer) -> tuple[nn.Module, nn.Module]:
     return model, window
 
 
-def _main_tensor(output: Any) -> Tensor | None:
+def main_tensor(output: Any) -> Tensor | None:
     first = output[0] if type(output) is tuple and output else output
     return first if isinstance(first, Tensor) and first.is_floating_point() else None
 
@@ -90,7 +90,7 @@ def _aligned(engine: Engine, layers: list[GridLayer]) -> list[GridLayer]:
     kept: set[GridLayer] = set()
 
     def judge(layer: GridLayer, _module: nn.Module, _inputs: Any, output: Any) -> None:
-        tensor = _main_tensor(output)
+        tensor = main_tensor(output)
         if tensor is not None and len(tensor) == len(probes) and is_aligned(layer.to_grid(tensor)):
             kept.add(layer)
 
@@ -107,7 +107,7 @@ def _survey(engine: Engine) -> list[GridLayer]:
     calls: dict[str, list[Tensor]] = defaultdict(list)
 
     def record(path: str, _module: nn.Module, _inputs: Any, output: Any) -> Any:
-        tensor = _main_tensor(output)
+        tensor = main_tensor(output)
         if tensor is None or not tensor.requires_grad:
             return None
         calls[path].append(tensor)

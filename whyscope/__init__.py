@@ -13,13 +13,25 @@ from explainers.errors import WhyscopeError
 from whyscope.version import __version__
 
 if TYPE_CHECKING:
-    from whyscope.api import evaluate, explain, load_model, load_result, predict, roar, what_if
+    from whyscope.api import (
+        evaluate,
+        explain,
+        find_concepts,
+        load_concepts,
+        load_model,
+        load_result,
+        predict,
+        roar,
+        what_if,
+    )
 
 __all__ = [
     "WhyscopeError",
     "__version__",
     "evaluate",
     "explain",
+    "find_concepts",
+    "load_concepts",
     "load_model",
     "load_result",
     "predict",

@@ -4,7 +4,7 @@ import math
 import numbers
 import os
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,11 @@ from explainers.errors import WhyscopeError
 from explainers.faithfulness.declare import STEPS, find_metric
 from explainers.features.image import FILL_NAMES
 from whyscope.classes import TargetLike
+from whyscope.concepts import pipeline
+from whyscope.concepts.lens import Lens
+from whyscope.concepts.pictures import open_images
+from whyscope.concepts.result import Concepts
+from whyscope.concepts.settings import CONCEPTS, ConceptSettings
 from whyscope.editing.gallery import open_gallery
 from whyscope.editing.gallery_meaning import Matched, selected_cells
 from whyscope.editing.meaning import MODES, Meaning, WhatIf, checked_keep
@@ -37,7 +42,8 @@ from whyscope.inputs.images import Photo, read_photo
 from whyscope.model import Model
 from whyscope.request import Request, checked_seed
 from whyscope.results import Explanation, Prediction
-from whyscope.store import result_file
+from whyscope.store import bank_file, result_file
+from whyscope.store.files import opened_to_read
 from whyscope.store.parts import KeptParts
 
 PictureLike = str | os.PathLike[str] | Image.Image
@@ -199,6 +205,54 @@ def what_if(
             found, notes=(f"The edit was made under {given}, and scored otherwise here.", *found.notes)
         )
     return found
+
+
+def find_concepts(
+    model: Model | None,
+    images: str | os.PathLike[str] | Iterable[PictureLike],
+    target: int | str,
+    method: str,
+    *,
+    n_concepts: int = CONCEPTS,
+    seed: int = 0,
+    layer: str = "auto",
+    pictures: int | None = None,
+    pieces: str | None = None,
+    dictionary: str | None = None,
+    importance: str | None = None,
+    crop: int | None = None,
+    compare: bool = False,
+) -> Concepts:
+    """Find the concepts that the model uses for one class, by craft, ace or ice.
+
+    `images` is a folder or a list of pictures, or a data set, on which a `model` of None is a small network.
+    `pieces`, `dictionary` and `importance` each replace that part of the method. Activations are kept, so
+    another dictionary or number of concepts needs no new pass over the pictures.
+    """
+    parts_of_method = {"pieces": pieces, "dictionary": dictionary, "importance": importance}
+    settings = ConceptSettings.checked(
+        target,
+        method,
+        n_concepts=n_concepts,
+        seed=seed,
+        layer=layer,
+        pictures=pictures,
+        crop=crop,
+        compare=compare,
+        **parts_of_method,
+    )
+    data, parts = open_images(images, None if model is None else _loaded(model)), KeptParts(Run())
+    with parts.kept_as(None), torch.inference_mode(False):
+        bank = pipeline.find_concepts(data, model, settings, None, parts, parts.run)
+        return Concepts(Lens.of(bank, model or Model.load(str(bank.setting.model_source)), parts.run))
+
+
+def load_concepts(model: Model, path: str | os.PathLike[str]) -> Concepts:
+    """Open a `.concepts` file. It is refused for any other model than the one that it was made with."""
+    if not isinstance(path, str | os.PathLike):
+        raise WhyscopeError(f"Give the path of a .concepts file, not {type(path).__name__}.")
+    with opened_to_read(Path(path)) as file, torch.inference_mode(False):
+        return Concepts(Lens.of(bank_file.decode(file, Path(path).name), _loaded(model), Run()))
 
 
 def load_result(path: str | os.PathLike[str]) -> Explanation:

@@ -98,6 +98,11 @@ class Engine:
         weights = itertools.chain(self.module.parameters(), self.module.buffers())
         return copy.deepcopy(self.module, {id(tensor): tensor for tensor in weights})
 
+    def for_part(self, module: nn.Module, outputs: int, cache: ExportCache | None) -> "Engine":
+        """An engine for a module made from this one, which gives other numbers for the same pictures."""
+        given = {"max_batch": self.max_batch, "cache": cache, "accelerate": self._accelerate}
+        return Engine(module, self.input_shape, outputs, self.device, **given)  # type: ignore[arg-type]
+
     def in_batches(self, count: int, work: Callable[[slice], Tensor], run: Run) -> Tensor:
         return torch.cat(list(self.batches(count, work, run)))
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -33,6 +34,9 @@ class Parts(Protocol):
 
     def get(self, stage: str, name: str, make: Callable[[], Arrays]) -> Arrays:
         """The part as it was kept, or as `make` makes it now. A part must not depend on when it is made."""
+
+    def step(self, stage: str, name: str = "") -> AbstractContextManager[None]:
+        """Counts a part as progress, for work that is quick or that is kept elsewhere."""
 
 
 def chunks(count: int, size: int) -> Iterator[slice]:

@@ -90,13 +90,13 @@ class ImageFeatures:
         """(..., C, H, W) values on the input to one for each feature."""
         return values.sum(-3)
 
-    def superpixels(self, wanted: int) -> Regions:
+    def superpixels(self, wanted: int, blur: float = 1.0) -> Regions:
         from skimage.segmentation import slic
 
         colours = self.colours().clamp(0, 1).permute(1, 2, 0).cpu().double().numpy()
         # SLIC measures colour in Lab units (0..100) but grey in 0..1.
         compactness = 20 if colours.shape[2] == 3 else 0.2
-        labels = slic(colours, n_segments=wanted, compactness=compactness, sigma=1, start_label=0)
+        labels = slic(colours, n_segments=wanted, compactness=compactness, sigma=blur, start_label=0)
         found, index = torch.from_numpy(labels).unique(return_inverse=True)
         return Regions(index.to(self.x.device), len(found))
 

@@ -19,6 +19,8 @@ from whyscope.results import file_stem
         ("load_result", ["path"]),
         ("evaluate", ["model", "x", "explanation"]),
         ("what_if", ["model", "x", "keep"]),
+        ("find_concepts", ["model", "images", "target", "method"]),
+        ("load_concepts", ["model", "path"]),
         ("roar", ["data", "methods"]),
     ],
 )

@@ -15,7 +15,18 @@ from whyscope.evaluation.score import Score
 ACCENT, GREY = "#7062ea", "#8b8fa3"
 VERDICT_COLOURS = {"better": "#1a9a78", "inconclusive": GREY, "worse": "#e0524d"}
 CONFIG = {"displayModeBar": False, "responsive": True}
-_SERIES = (ACCENT, "#e69f00", "#1a9a78", "#d55e8a", "#2f9be0", "#d55e00", "#8a6d3b", "#88b000")
+_SERIES = (
+    ACCENT,
+    "#e69f00",
+    "#1a9a78",
+    "#d55e8a",
+    "#2f9be0",
+    "#d55e00",
+    "#8a6d3b",
+    "#88b000",
+    "#0b4f8a",
+    "#b0209a",
+)
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star", "triangle-down", "cross")
 _DASHES = ("dash", "dot", "dashdot")
 _GRID = "rgba(128,128,128,0.18)"
@@ -41,7 +52,11 @@ class Dot:
     colour: str = ACCENT
 
 
-def score_curve(score: Score, curve: Curve, marked: float | None = None) -> go.Figure:
+def colour_of(place: int) -> str:
+    return _SERIES[place % len(_SERIES)]
+
+
+def score_curve(score: Score, curve: Curve, marked: float | None = None, own: str = "This map") -> go.Figure:
     """The map's curve within the band of its controls."""
     assert score.shares is not None and score.curve is not None and score.control_curves is not None
     x, controls = score.shares.tolist(), score.control_curves
@@ -56,7 +71,7 @@ def score_curve(score: Score, curve: Curve, marked: float | None = None) -> go.F
             mode="lines",
             line=_line(GREY, "dash"),
         ),
-        go.Scatter(x=x, y=score.curve.tolist(), name="This map", mode="lines", line=_line(ACCENT)),
+        go.Scatter(x=x, y=score.curve.tolist(), name=own, mode="lines", line=_line(ACCENT)),
     ]
     if marked is not None:
         point = {"x": [marked], "y": [float(np.interp(marked, x, score.curve))], "showlegend": False}
@@ -64,7 +79,7 @@ def score_curve(score: Score, curve: Curve, marked: float | None = None) -> go.F
             go.Scatter(**point, mode="markers", marker={"size": 11, "color": ACCENT}, hoverinfo="skip")
         )
     up = {"title": curve.up, "tickformat": ".0%" if curve.picture else ".1f", "rangemode": "tozero"}
-    return _figure(traces, 270, {"title": curve.across, "tickformat": ".0%"}, up, hovermode="x unified")
+    return framed(traces, 270, {"title": curve.across, "tickformat": ".0%"}, up, hovermode="x unified")
 
 
 def lines(series: Sequence[Series], across: str, up: str, top: float | None = None) -> go.Figure:
@@ -72,7 +87,7 @@ def lines(series: Sequence[Series], across: str, up: str, top: float | None = No
     for one in series:
         place = counts[one.is_control]
         counts[one.is_control] += 1
-        colour = GREY if one.is_control else _SERIES[place % len(_SERIES)]
+        colour = GREY if one.is_control else colour_of(place)
         name = escape(one.name, quote=False)
         if one.band:
             traces.append(_band(one.x, one.band, colour).update(legendgroup=name))
@@ -84,7 +99,7 @@ def lines(series: Sequence[Series], across: str, up: str, top: float | None = No
         traces.append(go.Scatter(x=list(one.x), y=list(one.y), name=name, legendgroup=name, **style))
     vertical = {"title": up, "tickformat": ".0%", "hoverformat": ".1%", "rangemode": "tozero"}
     vertical |= {} if top is None else {"range": [0, top]}  # type: ignore[dict-item]
-    return _figure(traces, 380, {"title": across, "tickformat": ".0%"}, vertical, hovermode="x unified")
+    return framed(traces, 380, {"title": across, "tickformat": ".0%"}, vertical, hovermode="x unified")
 
 
 def dots(rows: Sequence[Dot], across: str, reference: float, percent: bool = False) -> go.Figure:
@@ -108,7 +123,7 @@ def dots(rows: Sequence[Dot], across: str, reference: float, percent: bool = Fal
         for place, row in enumerate(rows)
     ]
     names = _ticks([row.name for row in rows], 34) | {"range": [len(rows) - 0.5, -0.5]}
-    figure = _figure(traces, 70 + 30 * len(rows), {"title": across, "tickformat": form}, names)
+    figure = framed(traces, 70 + 30 * len(rows), {"title": across, "tickformat": form}, names)
     return figure.add_vline(reference, line={"color": GREY, "dash": "dash", "width": 1})
 
 
@@ -160,7 +175,7 @@ def matrix(
         across["ticktext"] = [text.replace(" ", "<br>", 1) for text in across["ticktext"]]
     across["ticklabeloverflow"] = "allow"
     up = _ticks(rows) | plain | {"title": titles.get("up"), "range": [len(rows) - 0.5, -0.5]}
-    return _figure([heatmap, labels], min(150 + 36 * len(rows), 640), across, up)
+    return framed([heatmap, labels], min(150 + 36 * len(rows), 640), across, up)
 
 
 def _ticks(names: Sequence[str], longest: int = _LONGEST_TICK) -> dict[str, Any]:
@@ -185,7 +200,7 @@ def _band(x: Sequence[float], bounds: Sequence[tuple[float, float]], colour: str
     )
 
 
-def _figure(
+def framed(
     traces: Sequence[Any], height: int, x: dict[str, Any], y: dict[str, Any], **more: Any
 ) -> go.Figure:
     axis = {"gridcolor": _GRID, "zeroline": False, "automargin": True, "fixedrange": True}

@@ -9,6 +9,7 @@ import typer
 
 from explainers.errors import WhyscopeError
 from whyscope.cli import terminal
+from whyscope.cli.concepts import concepts
 from whyscope.cli.evaluate import evaluate
 from whyscope.cli.explain import explain
 from whyscope.cli.fetch import fetch
@@ -28,6 +29,7 @@ app.command()(predict)
 app.command(cls=CommandWithMethodFlags)(explain)
 app.command()(evaluate)
 app.command()(roar)
+app.command()(concepts)
 app.command()(fetch)
 
 

@@ -15,14 +15,19 @@ _WIDEST_PADDING = 64
 
 
 def write(
-    folder: OutFolder, stem: str, title: str, findings: Sequence[Finding], rows: Sequence[Mapping[str, Any]]
+    folder: OutFolder,
+    stem: str,
+    title: str,
+    findings: Sequence[Finding],
+    rows: Sequence[Mapping[str, Any]],
+    more: Mapping[str, bytes] | None = None,
 ) -> dict[str, str]:
     table = io.StringIO()
     writer = csv.DictWriter(table, list(rows[0]), lineterminator="\n")
     writer.writeheader()
     writer.writerows({name: _inert(value) for name, value in row.items()} for row in rows)
     files = {".html": render_report(title, findings), ".csv": table.getvalue().encode(errors="replace")}
-    return folder.write_together(stem, files)
+    return folder.write_together(stem, {**files, **(more or {})})
 
 
 def say(findings: Sequence[Finding], files: Mapping[str, str]) -> None:

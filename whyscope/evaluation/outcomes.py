@@ -5,31 +5,13 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter
 
 from explainers.faithfulness.verdict import Verdict
+from whyscope.concepts.bank import Bank
+from whyscope.evaluation.outcome_base import BaseOutcome
 from whyscope.store.versioned import Stored, read_versioned
 
 VERSION = 1
 Interval = tuple[float, float]
 Grid = tuple[tuple[float, ...], ...]
-
-
-class Setting(Stored):
-    """The data and the model of an outcome."""
-
-    data: str
-    credit: str
-    classes: tuple[str, ...]
-    model: str
-    model_source: str | None
-    pictures: int  # that were used
-    held_out_only: bool
-    skipped: tuple[tuple[str, str], ...]  # each file's name, and why
-    notes: tuple[str, ...]
-
-
-class _Outcome(Stored):
-    format: Literal["whyscope-outcome"] = "whyscope-outcome"
-    version: Literal[1] = 1
-    setting: Setting
 
 
 class Thumbnail(Stored):
@@ -50,7 +32,7 @@ class Column(Stored):
     differs: bool  # by more than chance would make it
 
 
-class Survey(_Outcome):
+class Survey(BaseOutcome):
     """One entry a picture in each of the long tuples."""
 
     kind: Literal["survey"] = "survey"
@@ -80,7 +62,7 @@ class Entry(Stored):
     curve: tuple[float, ...] = ()
 
 
-class Leaderboard(_Outcome):
+class Leaderboard(BaseOutcome):
     kind: Literal["leaderboard"] = "leaderboard"
     methods: tuple[str, ...]  # best first
     metrics: tuple[str, ...]
@@ -121,7 +103,7 @@ class Suspect(Stored):
     examples: tuple[Thumbnail, ...]
 
 
-class Audit(_Outcome):
+class Audit(BaseOutcome):
     kind: Literal["audit"] = "audit"
     method: str
     by_class: tuple[ClassAudit, ...]
@@ -143,7 +125,7 @@ class RoarCurve(Stored):
     racu: tuple[float, ...] | None  # by repeat
 
 
-class Roar(_Outcome):
+class Roar(BaseOutcome):
     kind: Literal["roar"] = "roar"
     mode: Literal["roar", "kar", "recursive"]
     retrain: Literal["small", "own", "head"]
@@ -157,7 +139,7 @@ class Roar(_Outcome):
     curves: tuple[RoarCurve, ...]
 
 
-class GalleryIndex(_Outcome):
+class GalleryIndex(BaseOutcome):
     """The index itself is a cache, and lies elsewhere."""
 
     kind: Literal["gallery"] = "gallery"
@@ -184,7 +166,7 @@ class ClassShift(Stored):
     pasted: tuple[float, ...]  # called the region's class. Empty for that class itself
 
 
-class RegionTest(_Outcome):
+class RegionTest(BaseOutcome):
     kind: Literal["region"] = "region"
     label: int  # of the picture that the region was drawn on
     drawn_on: str
@@ -198,7 +180,7 @@ class RegionTest(_Outcome):
     examples: tuple[str, str, str, str]
 
 
-Outcome = Survey | Leaderboard | Audit | Roar | GalleryIndex | RegionTest
+Outcome = Survey | Leaderboard | Audit | Roar | GalleryIndex | RegionTest | Bank
 _ANY: TypeAdapter[Outcome] = TypeAdapter(Annotated[Outcome, Field(discriminator="kind")])
 
 

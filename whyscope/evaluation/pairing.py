@@ -12,7 +12,7 @@ from explainers.errors import WhyscopeError
 from explainers.faithfulness.roar.pictures import Reduced
 from explainers.faithfulness.roar.retrainers import Small
 from whyscope.evaluation.matching import Match, class_titles, match
-from whyscope.evaluation.outcomes import Setting
+from whyscope.evaluation.outcome_base import Setting
 from whyscope.evaluation.source import Source, held_out
 from whyscope.evaluation.training_set import TrainingSet, own_preprocessing
 from whyscope.inputs.datasets import DataSet
@@ -63,9 +63,13 @@ class Pairing:
         )
 
 
+def small_network_name(data: DataSet) -> str:
+    return trained.PREFIX + digest_of([data.digest, data.name, trained.VERSION])[:32]
+
+
 def _small_network(data: DataSet, device: str | None, parts: Parts, run: Run) -> str:
     """Its name. It is trained once for each data set."""
-    name = trained.PREFIX + digest_of([data.digest, data.name, trained.VERSION])[:32]
+    name = small_network_name(data)
     try:
         trained.read(name)
     except WhyscopeError:

@@ -12,7 +12,8 @@ from explainers.errors import WhyscopeError
 from whyscope.charts.look import as_image
 from whyscope.charts.overlay import data_uri
 from whyscope.evaluation.matching import class_titles
-from whyscope.evaluation.outcomes import Setting, Thumbnail
+from whyscope.evaluation.outcome_base import Setting
+from whyscope.evaluation.outcomes import Thumbnail
 from whyscope.inputs.datasets import DataSet
 from whyscope.inputs.preprocessing import Prepared, Preprocessing
 

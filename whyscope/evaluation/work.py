@@ -8,6 +8,8 @@ from typing import Literal
 import torch
 
 from explainers.engine.run import Run
+from whyscope.concepts.pipeline import find_concepts
+from whyscope.concepts.settings import ConceptSettings
 from whyscope.editing.gallery import GallerySettings, index_gallery
 from whyscope.evaluation.audit import AuditSettings, audit
 from whyscope.evaluation.leaderboard import leaderboard
@@ -24,8 +26,16 @@ from whyscope.request import library_versions
 from whyscope.results import digest_of
 from whyscope.store.parts import KeptParts
 
-Kind = Literal["survey", "leaderboard", "audit", "roar", "gallery", "region"]
-Settings = LeaderboardSettings | AuditSettings | RoarSettings | GallerySettings | RegionSettings | None
+Kind = Literal["survey", "leaderboard", "audit", "roar", "gallery", "region", "concepts"]
+Settings = (
+    LeaderboardSettings
+    | AuditSettings
+    | RoarSettings
+    | GallerySettings
+    | RegionSettings
+    | ConceptSettings
+    | None
+)
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,8 @@ class Work:
             if not parts.is_planned:
                 parts.plan(request.stages(run))
             return request.perform(parts, run)
+        if isinstance(self.settings, ConceptSettings):
+            return find_concepts(self.data, self.model, self.settings, self.device, parts, run)
         if isinstance(self.settings, GallerySettings):
             assert self.model is not None
             return index_gallery(self.data, self.model, parts, run)

@@ -1,7 +1,8 @@
 """Outcomes in words, charts and tables. The pages and the reports show the same findings."""
 
+from whyscope.concepts.bank import Bank
 from whyscope.evaluation.outcomes import Audit, GalleryIndex, Leaderboard, Outcome, RegionTest, Survey
-from whyscope.findings import audit, leaderboard, region, roar, survey
+from whyscope.findings import audit, concepts, leaderboard, region, roar, survey
 from whyscope.findings.finding import Finding
 from whyscope.findings.setting import counted, finding, skipped_files
 
@@ -13,6 +14,8 @@ def findings_of(outcome: Outcome) -> list[Finding]:
         found = leaderboard.findings(outcome)
     elif isinstance(outcome, Audit):
         found = audit.findings(outcome)
+    elif isinstance(outcome, Bank):
+        found = concepts.findings(outcome)
     elif isinstance(outcome, RegionTest):
         found = region.findings(outcome)
     elif isinstance(outcome, GalleryIndex):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from whyscope.evaluation.outcomes import Setting
+from whyscope.evaluation.outcome_base import Setting
 from whyscope.findings.finding import Finding, Table
 
 _MOST_LISTED = 500

@@ -8,6 +8,7 @@ from pydantic import JsonValue
 
 from explainers.engine.run import Run
 from explainers.errors import WhyscopeError
+from whyscope.concepts.settings import ConceptSettings
 from whyscope.editing.gallery import GallerySettings
 from whyscope.evaluation.audit import AuditSettings
 from whyscope.evaluation.leaderboard_settings import LeaderboardSettings
@@ -31,6 +32,7 @@ _SETTINGS: dict[str, Callable[..., Settings]] = {
     "roar": RoarSettings.checked,
     "gallery": GallerySettings,
     "region": RegionSettings.checked,
+    "concepts": ConceptSettings.checked,
 }
 _TITLES = {
     "survey": "Classify",
@@ -39,6 +41,7 @@ _TITLES = {
     "roar": "Retrain on",
     "gallery": "Index the gallery",
     "region": "Test a region on",
+    "concepts": "Find concepts in",
 }
 
 

@@ -40,6 +40,10 @@ def is_named(source: object) -> bool:
     return isinstance(source, str) and re.fullmatch(PREFIX + "[0-9a-f]{32}", source) is not None
 
 
+def exists(source: str) -> bool:
+    return _path(source).is_file()
+
+
 def keep(source: str, network: nn.Module, about: About) -> None:
     weights = {name: values.cpu().contiguous() for name, values in network.state_dict().items()}
     write_whole(_path(source), safetensors.torch.save(weights, {"whyscope": about.model_dump_json()}))

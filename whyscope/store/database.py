@@ -110,6 +110,15 @@ class OperationRow(Table):
     operation: Mapped[str] = mapped_column(Text)
 
 
+class ConceptNameRow(Table):
+    __tablename__ = "concept_names"
+    __table_args__ = (Index("concept_names_by_bank", "owner", "bank", "place", unique=True),)
+
+    bank: Mapped[str] = mapped_column(String(64))
+    place: Mapped[int]
+    name: Mapped[str] = mapped_column(Text)
+
+
 @contextmanager
 def transaction() -> Iterator[Session]:
     """Commits when its block ends without an error."""

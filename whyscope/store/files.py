@@ -1,12 +1,22 @@
-"""Writing a file so that a reader sees all of it or none."""
+"""Opening a file, and writing one so that a reader sees all of it or none."""
 
 import os
 import secrets
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from explainers.errors import WhyscopeError
+
+
+def opened_to_read(path: Path) -> IO[bytes]:
+    try:
+        return path.expanduser().open("rb")
+    except (OSError, ValueError, RuntimeError) as error:
+        raise WhyscopeError(
+            f"Cannot read {path}: {getattr(error, 'strerror', error)}. Check the path."
+        ) from error
 
 
 def write_whole(path: Path, data: bytes | Iterable[bytes]) -> None:

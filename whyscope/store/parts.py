@@ -80,15 +80,22 @@ class KeptParts:
         path, self._stage = self._folder / f"{name}.npz", stage
         arrays = _read(path)
         if arrays is None:
-            with self._lock:
-                self._under_way[stage, name] = time.monotonic()
-            arrays = make()
-            _write(path, arrays)
+            with self.step(stage, name):
+                _write(path, arrays := make())
+        with self._lock:
+            self._done[stage].add(name)
+        return arrays
+
+    @contextmanager
+    def step(self, stage: str, name: str = "") -> Iterator[None]:
+        self.run.check()
+        with self._lock:
+            self._stage, self._under_way[stage, name] = stage, time.monotonic()
+        yield
         with self._lock:
             if (began := self._under_way.pop((stage, name), None)) is not None:
                 self._timings[stage].append(time.monotonic() - began)
             self._done[stage].add(name)
-        return arrays
 
     def progress(self) -> Progress:
         with self._lock:

@@ -8,9 +8,9 @@ from typing import IO
 
 import numpy as np
 
-from explainers.errors import WhyscopeError
 from whyscope.results import Explanation
 from whyscope.store import edit_members
+from whyscope.store.files import opened_to_read
 from whyscope.store.zipped import Damaged, read_array, read_member, reading, refuse_newer, write_array
 
 FORMAT = "whyscope-result"
@@ -33,13 +33,7 @@ def encode(result: Explanation) -> bytes:
 
 
 def read(path: Path) -> Explanation:
-    try:
-        file = path.expanduser().open("rb")
-    except (OSError, ValueError, RuntimeError) as error:
-        raise WhyscopeError(
-            f"Cannot read {path}: {getattr(error, 'strerror', error)}. Check the path."
-        ) from error
-    with file:
+    with opened_to_read(path) as file:
         return decode(file, path.name)
 
 

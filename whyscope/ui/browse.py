@@ -36,7 +36,8 @@ def browse(chosen: Chosen) -> None:
     label = Choice("data.class", _ANY, link.number(int, 0, len(survey.setting.classes) - 1))
     answer = Choice("data.answer", _ANY, link.number(int, 0, len(survey.answers) - 1))
 
-    def choose_cell(row: int, column: int) -> None:
+    def choose_cell(point: dict) -> None:
+        row, column = int(point["y"]), int(point["x"])
         classes = survey_findings.matrix_classes(survey)
         label.write(classes[row])
         answer.write(classes[column] if column < len(classes) else _ANY)
@@ -44,7 +45,7 @@ def browse(chosen: Chosen) -> None:
 
     frame.aside("Click a cell of the matrix to see its pictures, and a picture to explain it.")
     with st.grid(2, min_column_width=420):
-        show_finding(done.on("Accuracy")[0], on_cell=choose_cell)
+        show_finding(done.on("Accuracy")[0], on_point=choose_cell)
         with st.container():
             rows = _pick_rows(survey, label, answer)
             pictures = st.container()

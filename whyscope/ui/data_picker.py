@@ -94,6 +94,9 @@ def _new_data() -> None:
         "data.answer",
         "data.cluster",
         "board.metrics",
+        "concepts.class",
+        "concepts.layer",
+        "concepts.picture",
         "region.class",
         "region.number",
         "roar.methods",
@@ -117,7 +120,9 @@ def _pick_model(default: str) -> str | None:
         name: card.title for name, card in model_picker.cards().items()
     }
     choice = Choice("data.model", default, link.one_of(titles))
-    st.selectbox("Model", format_func=titles.__getitem__, **choice.among(titles))
+    st.selectbox(
+        "Model", format_func=titles.__getitem__, **choice.among(titles, lambda: link.forget("concepts.layer"))
+    )
     choice.complain()
     if choice.read() == _SMALL:
         frame.aside("It learns from the training pictures, and is scored on the held-out ones.")

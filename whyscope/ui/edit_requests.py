@@ -71,9 +71,9 @@ class Requests:
                 self._downloads()
         with st.container(key="proposal"):
             if proposal is not None and (found := self._outcome("proposal", proposal)):
+                _announce(proposal, found[0])
                 if found[1] == len(self._desk.sheet.entries):
                     frame.notice(found[0], "plain")
-                    _announce(proposal, found[0])
         with st.container(key="comparison"):
             if comparison is not None and (finding := self._outcome("comparison", comparison)):
                 if (comparison.levels != self._desk.sheet.now()[1]).any():

@@ -11,7 +11,7 @@ from whyscope.findings.finding import Charts, Finding
 from whyscope.store import pins
 from whyscope.ui import frame
 
-OnCell = Callable[[int, int], None]  # a matrix's row and column
+OnPoint = Callable[[dict], None]  # given the clicked point, as Plotly describes it
 
 
 def show_findings(findings: Iterable[Finding], link: html.Link | None = None) -> None:
@@ -19,10 +19,10 @@ def show_findings(findings: Iterable[Finding], link: html.Link | None = None) ->
         show_finding(finding, link)
 
 
-def show_finding(finding: Finding, link: html.Link | None = None, on_cell: OnCell | None = None) -> None:
+def show_finding(finding: Finding, link: html.Link | None = None, on_point: OnPoint | None = None) -> None:
     with st.container(border=True):
         show_heading(finding)
-        show_blocks(finding, link, on_cell)
+        show_blocks(finding, link, on_point)
 
 
 def show_heading(finding: Finding, can_pin: bool = True) -> None:
@@ -34,7 +34,7 @@ def show_heading(finding: Finding, can_pin: bool = True) -> None:
         st.html(html.heading(finding, with_topic=False))
 
 
-def show_blocks(finding: Finding, link: html.Link | None = None, on_cell: OnCell | None = None) -> None:
+def show_blocks(finding: Finding, link: html.Link | None = None, on_point: OnPoint | None = None) -> None:
     for number, block in enumerate(finding.blocks):
         if not isinstance(block, Charts):
             st.html(html.block(block, link))
@@ -46,8 +46,8 @@ def show_blocks(finding: Finding, link: html.Link | None = None, on_cell: OnCell
                     st.html(html.label(chart.title))
                     clicks = (
                         {}
-                        if on_cell is None
-                        else {"on_select": partial(_clicked, key, on_cell), "selection_mode": "points"}
+                        if on_point is None
+                        else {"on_select": partial(_clicked, key, on_point), "selection_mode": "points"}
                     )
                     st.plotly_chart(chart.figure, config=CONFIG, key=key, **clicks)  # type: ignore[call-overload]
     st.html(html.small_print(finding))
@@ -80,6 +80,6 @@ def note_field(key: str, note: str) -> None:
     )
 
 
-def _clicked(key: str, on_cell: OnCell) -> None:
+def _clicked(key: str, on_point: OnPoint) -> None:
     for point in st.session_state[key].selection.points[:1]:
-        on_cell(int(point["y"]), int(point["x"]))
+        on_point(point)

@@ -17,6 +17,10 @@ from whyscope.inputs.images import Photo
 _LAYOUTS = "Give one folder of pictures for each class, or pictures with a CSV that names their labels."
 
 
+class TooFewClasses(WhyscopeError):
+    pass
+
+
 @dataclass(frozen=True)
 class _StoredPictures:
     files: dict[str, StoredFile]
@@ -74,7 +78,7 @@ def _require_two_classes(name: str, classes: tuple[str, ...], skipped: tuple[Ski
     passed_over = (
         f" Skipped: {len(skipped):,}, such as {skipped[0].name} ({skipped[0].reason})." if skipped else ""
     )
-    raise WhyscopeError(f"{name} has {problem}.{passed_over} {_LAYOUTS}")
+    raise TooFewClasses(f"{name} has {problem}.{passed_over} {_LAYOUTS}")
 
 
 def _own_split(examples: list[Example]) -> tuple[np.ndarray | None, list[str]]:

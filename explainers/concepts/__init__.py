@@ -1,0 +1,1 @@
+"""Concepts: take pieces of pictures, learn a dictionary of their activations, and score its atoms."""

@@ -1,0 +1,194 @@
+"""The whole pipeline. The page's job, the command and `find_concepts` all run it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from torch import Tensor
+
+from explainers.concepts import importance
+from explainers.concepts.curves import concept_curves
+from explainers.concepts.game import ConceptGame
+from explainers.concepts.pieces import crop_side
+from explainers.concepts.tcav import LINEAR_HEAD
+from explainers.engine.parts import Parts, Stage
+from explainers.engine.run import Run
+from explainers.errors import WhyscopeError
+from whyscope.classes import class_index, short_label
+from whyscope.concepts import scoring
+from whyscope.concepts.bank import Bank, Concept, Matrix
+from whyscope.concepts.collection import Collection
+from whyscope.concepts.effects import Effects
+from whyscope.concepts.learning import Learned
+from whyscope.concepts.reader import Reader
+from whyscope.concepts.sample import draw
+from whyscope.concepts.settings import ConceptSettings
+from whyscope.evaluation.pairing import Pairing
+from whyscope.evaluation.source import Source
+from whyscope.inputs.datasets import DataSet
+from whyscope.inputs.datasets.unlabelled import is_unlabelled
+from whyscope.model import Model
+
+_MOST_RANDOMS, _RANDOM_PICTURES = 200, 12
+_LEARNING, _SCORING, _TESTING = "Learning the dictionary", "Scoring the concepts", "Testing their order"
+_CUTTING, _CUTTING_RANDOMS = "Reading the pictures' pieces", "Reading random pieces"
+
+
+def find_concepts(
+    data: DataSet, model: Model | None, settings: ConceptSettings, device: str | None, parts: Parts, run: Run
+) -> Bank:
+    if not is_unlabelled(data):
+        pairing = Pairing.of(data, model, device, parts, run)
+        return _Search(pairing.model, pairing.source, pairing.outputs, settings, parts, run).bank(
+            pairing.notes
+        )
+    if model is None:
+        raise WhyscopeError("Pictures without labels need a model: no small network can be trained on them.")
+    return _Search(model, Source(data, model.network.preprocessing), None, settings, parts, run).bank(
+        model.notes
+    )
+
+
+class _Search:
+    def __init__(
+        self,
+        model: Model,
+        source: Source,
+        outputs: tuple[int, ...] | None,
+        settings: ConceptSettings,
+        parts: Parts,
+        run: Run,
+    ) -> None:
+        self.model, self.source, self.settings, self.parts, self.run = model, source, settings, parts, run
+        self.target, self.crop = class_index(settings.target, model.labels), self._crop()
+        self.reader = Reader.at(model, settings.layer, run, nonlinear=settings.importance == "tcav")
+        self.sample = draw(
+            self.reader, source, outputs, self.target, settings.pictures, settings.seed, parts, run
+        )
+
+    def bank(self, notes: tuple[str, ...]) -> Bank:
+        settings, parts, run, seed = self.settings, self.parts, self.run, self.settings.seed
+        reader, sample = self.reader, self.sample
+        parts.plan({stage: Stage(1, 2) for stage in (_LEARNING, _SCORING, _TESTING)})
+        rows = sample.learned_from(self.target)
+        pieces = self._pieces(rows, _CUTTING)
+        signed = reader.head.cut.signed or bool((pieces.here < 0).any())
+        with parts.step(_LEARNING):
+            learned = Learned.of(pieces, settings, signed, run)
+            qualities = learned.qualities(settings.compare, signed, seed, run)
+            learned = learned.in_place(
+                sample.indices, reader.cells(sample.states), reader.head.cut.layer.grid
+            )
+            whole = ConceptGame.of(reader.head, learned.dictionary, sample.states, self.target, run)
+        randoms = self._randoms(pieces) if settings.importance == "tcav" else None
+        with parts.step(_SCORING):
+            slopes = whole.on(rows).slopes()
+            scores = self._scores(learned, whole.among(learned.candidates), randoms, slopes)
+            order = scores.order[: settings.n_concepts].tolist()
+            game = whole.among([learned.candidates[place] for place in order])
+            effects = Effects.of(sample, game)
+            concepts = tuple(
+                Concept(
+                    atom=(atom := learned.candidates[place]),
+                    importance=scores.values[place],
+                    chance=None if scores.chances is None else scores.chances[place],
+                    weight=float(slopes.mean(0) @ game.atoms[number]),
+                    adds=effects.mean_adds[number],
+                    recognised_without=effects.recognised_without[number],
+                    patches=learned.strip(atom),
+                    sub_concepts=learned.sub_concepts(atom, seed, run),
+                )
+                for number, place in enumerate(order)
+            )
+        with parts.step(_TESTING):
+            curves = concept_curves(game.on(rows), seed)
+            fidelity_error, fidelity_gap = importance.fidelity_error(whole.on(rows))
+        reader.shelf.prune()
+        dictionary, own = learned.dictionary, sample.of_class(self.target)
+        notes = (*notes, *self._remarks(learned, len(own), len(rows), len(concepts)))
+        return Bank(
+            setting=self.source.setting(self.model.name, self.model.source, len(rows), False, notes),
+            settings=settings,
+            model_digest=self.model.network.digest,
+            data_digest=self.source.data.digest,
+            target=self.target,
+            label=short_label(self.model.labels[self.target]),
+            layer=reader.head.cut.layer.name,
+            earlier_layer=reader.front.earlier.layer.name if reader.front.earlier else None,
+            head_is_linear=reader.head.is_linear,
+            pieces=len(pieces.here),
+            dictionary=dictionary.kind,
+            atoms=Matrix.of(dictionary.atoms),
+            centre=Matrix.of(dictionary.centre),
+            own=Matrix.of(dictionary.own),
+            slopes=Matrix.of(slopes[:_MOST_RANDOMS]),
+            counterexamples=Matrix.of(reader.cells(sample.states).mean(1)[self._others][:_MOST_RANDOMS]),
+            concepts=concepts,
+            recognised=len(rows) / len(own),
+            fidelity_error=fidelity_error,
+            fidelity_gap=fidelity_gap,
+            completeness=scores.completeness,
+            deletion=curves.deletion.tolist(),
+            insertion=curves.insertion.tolist(),
+            curve_pictures=curves.pictures,
+            qualities=tuple(qualities),
+            cases=effects.cases(self.source.data, self.model.labels, seed),
+            sampled=sample.indices.tolist(),
+        )
+
+    @property
+    def _others(self) -> np.ndarray:
+        return np.setdiff1d(np.arange(len(self.sample.indices)), self.sample.of_class(self.target))
+
+    def _crop(self) -> int | None:
+        if self.settings.pieces != "crops":
+            return None
+        side = min(self.model.engine.input_shape[1:])
+        crop, least = self.settings.crop or crop_side((side, side)), max(side // 14, 2)
+        if not least <= crop <= side:
+            raise WhyscopeError(f"crop must be from {least} to {side} pixels for this model, not {crop}.")
+        return crop
+
+    def _pieces(self, rows: np.ndarray, stage: str) -> Collection:
+        given = self.reader, self.source, self.sample.indices[rows]
+        if self.settings.pieces == "cells":
+            return Collection.of_cells(*given, self.sample.states[rows], self.settings.seed)
+        return Collection.of_pictures(*given, self.crop, stage, self.parts, self.run)
+
+    def _randoms(self, own: Collection) -> Tensor:
+        """Pieces of the same kind, or every concept would differ from them by being a piece."""
+        others = self._others[:_RANDOM_PICTURES]
+        pool = self._pieces(others, _CUTTING_RANDOMS).here if len(others) == _RANDOM_PICTURES else own.here
+        return pool[np.random.default_rng(self.settings.seed).permutation(len(pool))[:_MOST_RANDOMS]]
+
+    def _scores(
+        self, learned: Learned, game: ConceptGame, randoms: Tensor | None, slopes: Tensor
+    ) -> scoring.Scores:
+        if randoms is not None:
+            return scoring.by_tcav(learned, randoms, slopes, self.settings.seed)
+        if self.settings.importance == "conceptshap":
+            return scoring.by_conceptshap(self.sample, game, self.settings.seed)
+        own = game.on(self.sample.learned_from(self.target))
+        return scoring.by_model(self.settings.importance, own, self.settings.seed)
+
+    def _remarks(self, learned: Learned, own: int, recognised: int, kept: int) -> Iterator[str]:
+        head, settings, clusters = self.reader.head, self.settings, len(learned.ranked)
+        if learned.dictionary.kind != settings.dictionary:
+            yield (
+                "The layer has negative activations, which NMF cannot describe, so this is semi-NMF: amounts "
+                "are still never negative, but a concept's direction may be."
+            )
+        if head.cut.leading:
+            yield "The class token is left as it is: what it gathered before this layer is out of reach."
+        if settings.importance == "tcav" and head.is_linear:
+            yield LINEAR_HEAD
+        if settings.importance == "tcav" and len(self._others) < _RANDOM_PICTURES:
+            yield "With so few pictures of other classes, TCAV's random pieces are of this class too."
+        if recognised < own:
+            yield f"The model misses {own - recognised} of the class's {own} pictures, which are left out."
+        if clusters > settings.n_concepts:
+            yield (
+                f"Of {clusters} clusters, {clusters - len(learned.candidates)} were too small or spanned too "
+                f"few pictures. The {kept} most important of the rest are kept."
+            )
+        if kept < settings.n_concepts:
+            yield f"Only {kept} concepts were found, of the {settings.n_concepts} asked for."

@@ -1,0 +1,147 @@
+"""The pictures that concepts are learned from and judged on, as states at the layer."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from explainers.engine.parts import Parts, Stage, chunks
+from explainers.engine.run import Run
+from explainers.errors import WhyscopeError
+from whyscope.classes import short_label
+from whyscope.concepts.reader import Reader
+from whyscope.concepts.settings import FEWEST_PICTURES
+from whyscope.evaluation.source import Source, class_by_class
+
+MAX_BYTES = 2_000_000_000
+UNLABELLED = -1
+_A_PART = 12
+_SEARCHED = 4  # times as many pictures as are wanted
+_STAGE, _SEARCHING = "Reading the other pictures", "Reading the class's pictures"
+
+
+@dataclass(frozen=True)
+class Sample:
+    indices: np.ndarray  # in the data set
+    labels: np.ndarray  # as the model numbers its classes
+    answers: np.ndarray
+    states: Tensor
+
+    @classmethod
+    def read(
+        cls,
+        reader: Reader,
+        source: Source,
+        outputs: tuple[int, ...] | None,
+        wanted: np.ndarray,
+        parts: Parts,
+        run: Run,
+    ) -> Self:
+        """`outputs` is the model's class for each of the data's, or None without labels."""
+        _require_room(reader, len(wanted))
+        states, indices = torch.empty(len(wanted), *reader.front.shape), list[int]()
+        parts.plan({_STAGE: Stage(math.ceil(len(wanted) / _A_PART), 0)})
+        for rows in chunks(len(wanted), _A_PART):
+            with parts.step(_STAGE, f"read-{wanted[rows.start]}"):
+                seen = dict(source.readable(wanted[rows]))
+                for index, state in zip(seen, reader.states(list(seen.values()), run), strict=True):
+                    states[len(indices)] = state
+                    indices.append(index)
+        if not indices:
+            reason = next(iter(source.unreadable.values()), "")
+            raise WhyscopeError(f"None of the pictures of {source.data.name} can be read. {reason}".strip())
+        logits = reader.head.logits(len(indices), lambda rows: states[rows], run)
+        labels = (
+            np.array(outputs)[source.data.labels[indices]] if outputs else np.full(len(indices), UNLABELLED)
+        )
+        return cls(np.array(indices), labels, logits.argmax(1).cpu().numpy(), states[: len(indices)])
+
+    def of_class(self, target: int) -> np.ndarray:
+        """Rows labelled as the class or, without labels, called it."""
+        return np.flatnonzero(np.where(self.labels == UNLABELLED, self.answers, self.labels) == target)
+
+    def learned_from(self, target: int) -> np.ndarray:
+        own = self.of_class(target)
+        return own[self.answers[own] == target]
+
+
+def draw(
+    reader: Reader,
+    source: Source,
+    outputs: tuple[int, ...] | None,
+    target: int,
+    count: int,
+    seed: int,
+    parts: Parts,
+    run: Run,
+) -> Sample:
+    """`count` pictures that the model calls the class, those of it that were missed on the way, and others."""
+    data, name = source.data, short_label(reader.model.labels[target])
+    if outputs is not None and target not in outputs:
+        raise WhyscopeError(
+            f"{data.name} has no class “{name}”. Choose one of its classes, or give a folder of pictures "
+            "alone."
+        )
+    shuffled = class_by_class(data, np.arange(len(data)), seed)
+    is_own = data.labels[shuffled] == (0 if outputs is None else outputs.index(target))
+    _require_room(reader, min(2 * count, len(data)))
+    tried, is_called = _until_called(
+        reader, source, shuffled[is_own][: _SEARCHED * count], target, count, parts, run
+    )
+    if outputs is None:  # what the model calls otherwise stands in for other classes
+        wanted = np.concatenate([tried[is_called], tried[~is_called][:count]])
+    else:
+        wanted = np.concatenate([tried, shuffled[~is_own][:count]])
+    sample = Sample.read(reader, source, outputs, wanted, parts, run)
+    _require_enough(sample, reader, target)
+    return sample
+
+
+def _until_called(
+    reader: Reader, source: Source, candidates: np.ndarray, target: int, count: int, parts: Parts, run: Run
+) -> tuple[np.ndarray, np.ndarray]:
+    """The readable candidates up to the one that completes the count, and whether each is called the class."""
+    is_called: dict[int, bool] = {}
+    parts.plan({_SEARCHING: Stage(math.ceil(min(len(candidates), count) / _A_PART), 0)})
+    for rows in chunks(len(candidates), _A_PART):
+        with parts.step(_SEARCHING, str(rows.start)):
+            seen = dict(source.readable(candidates[rows]))
+            for index, state in zip(seen, reader.states(list(seen.values()), run), strict=True):
+                is_called[index] = int(reader.head.logits(1, state[None].__getitem__, run).argmax()) == target
+                if sum(is_called.values()) == count:
+                    break
+        if sum(is_called.values()) == count:
+            break
+    return np.array(list(is_called), int), np.array(list(is_called.values()), bool)
+
+
+def _require_room(reader: Reader, pictures: int) -> None:
+    if (size := 4 * pictures * math.prod(reader.front.shape)) > MAX_BYTES:
+        raise WhyscopeError(
+            f"The activations of {pictures:,} pictures at {reader.head.cut.layer.name} would take "
+            f"{size / 1e9:.1f} GB, and the limit is {MAX_BYTES // 10**9} GB. Choose a later layer or fewer "
+            "pictures."
+        )
+
+
+def _require_enough(sample: Sample, reader: Reader, target: int) -> None:
+    labels, found = reader.model.labels, len(sample.learned_from(target))
+    asked = sample.answers[(sample.labels == target) | (sample.labels == UNLABELLED)]
+    if not found and len(asked):
+        raise WhyscopeError(
+            f"The model calls none of the {len(asked)} pictures “{short_label(labels[target])}”; most often "
+            "it "
+            f"says “{short_label(labels[np.bincount(asked).argmax()])}”. Concepts are learned from pictures "
+            "that "
+            "it recognises, so choose that class or other pictures."
+        )
+    if found < FEWEST_PICTURES:
+        raise WhyscopeError(
+            f"Concepts need at least {FEWEST_PICTURES} pictures that the model calls "
+            f"“{short_label(labels[target])}”, and it calls {found} of {len(asked)} so. Add pictures: 50 or "
+            "more "
+            "give steadier concepts."
+        )

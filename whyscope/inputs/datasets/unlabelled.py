@@ -1,0 +1,96 @@
+"""Pictures with no labels, from a folder, a zip or a list, as a data set of one nameless class."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from explainers.errors import WhyscopeError
+from whyscope.inputs.datasets.archive import is_zip, list_zip
+from whyscope.inputs.datasets.data_set import DataSet, Skipped
+from whyscope.inputs.datasets.folder import list_folder
+from whyscope.inputs.datasets.listing import Listing, is_picture, portable
+from whyscope.inputs.images import Photo, read_photo
+
+_NO_CLASS = ("",)
+
+
+@dataclass(frozen=True)
+class _Readers:
+    readers: Sequence[Callable[[], Photo]]
+
+    def photo(self, index: int) -> Photo:
+        return self.readers[index]()
+
+    def region(self, index: int) -> None:
+        return None
+
+
+def is_unlabelled(data: DataSet) -> bool:
+    return data.classes == _NO_CLASS
+
+
+def open_pictures(given: Any) -> DataSet:
+    if isinstance(given, str | os.PathLike):
+        listing = listing_of(given)
+        names = sorted(listing.pictures())
+        others = [Skipped(name, "not a picture") for name in listing.files if not is_picture(name)]
+        readers = [partial(listing.files[name].photo, name) for name in names]
+        return from_readers(portable(Path(given).resolve().name), names, readers, (*listing.skipped, *others))
+    if not isinstance(given, Iterable) or isinstance(given, bytes | np.ndarray):
+        raise WhyscopeError(
+            f"Give a folder of pictures, or a list of paths or PIL images, not {type(given).__name__}."
+        )
+    listed = list(given)
+    for one in listed:
+        if not isinstance(one, str | os.PathLike | Image.Image):
+            raise WhyscopeError(
+                f"A picture in the list must be a path or a PIL image, not {type(one).__name__}."
+            )
+    names = [
+        f"picture {n + 1}" if isinstance(one, Image.Image) else portable(Path(one).name)
+        for n, one in enumerate(listed)
+    ]
+    return from_readers("the list", names, [partial(read_photo, one) for one in listed])
+
+
+def listing_of(source: str | os.PathLike[str]) -> Listing:
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's own raises on a name like "~a"
+    try:
+        if source != "" and path.is_dir():
+            return list_folder(path).unwrapped()
+        if path.is_file() and is_zip(path):
+            return list_zip(path, portable(path.name)).unwrapped()
+    except (OSError, ValueError) as error:
+        raise WhyscopeError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+    raise WhyscopeError(
+        f"{path} is no folder and no zip. Give one that holds pictures, or a list of pictures."
+    )
+
+
+def from_readers(
+    name: str, names: Sequence[str], readers: Sequence[Callable[[], Photo]], skipped: tuple[Skipped, ...] = ()
+) -> DataSet:
+    """Its digest covers the names alone, so nothing may be stored under it."""
+    if not names:
+        raise WhyscopeError(f"There are no pictures in {name}. Give JPEG, PNG or other picture files.")
+    return DataSet(
+        name=name,
+        classes=_NO_CLASS,
+        names=tuple(names),
+        labels=np.zeros(len(names), np.int64),
+        columns={},
+        held_out=None,
+        skipped=skipped,
+        notes=(),
+        credit="",
+        digest=hashlib.sha256(repr(names).encode()).hexdigest(),
+        has_regions=False,
+        _pictures=_Readers(readers),
+    )
