@@ -8,7 +8,7 @@ run: .venv/.installed
 
 test: .venv/.tools
 	$(BIN)/python -m tests.browser.chromium
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

@@ -5,7 +5,7 @@ import sys
 import torch
 
 import whyscope as ws
-from benchmarks import data_sets, deletion, editor, memory, peers, rise
+from benchmarks import craft, data_sets, deletion, editor, memory, peers, rise
 from explainers.engine.run import Run
 from whyscope.loading.catalogue import DEFAULT_MODEL
 
@@ -17,6 +17,7 @@ PARTS = {
     "deeplift": peers.deeplift,
     "deletion": deletion.measure,
     "editor": editor.measure,
+    "craft": craft.measure,
     "roar": data_sets.roar_on_digits,
     "growth": data_sets.growth,
 }

@@ -12,6 +12,18 @@ settings.load_profile("quick")
 
 REAL_DATA = Path(os.environ.get("WHYSCOPE_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # Workers share the cores, and a thread that spins while it waits would starve the others.
+    torch.set_num_threads(1)
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A folder's tests go to one worker, so that what they share, such as a server, is set up once."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_home(tmp_path_factory):

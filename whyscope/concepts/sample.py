@@ -78,7 +78,7 @@ def draw(
     parts: Parts,
     run: Run,
 ) -> Sample:
-    """`count` pictures that the model calls the class, those of it that were missed on the way, and others."""
+    """`count` pictures that the model calls the class, those of it missed on the way, and others."""
     data, name = source.data, short_label(reader.model.labels[target])
     if outputs is not None and target not in outputs:
         raise WhyscopeError(
@@ -103,7 +103,7 @@ def draw(
 def _until_called(
     reader: Reader, source: Source, candidates: np.ndarray, target: int, count: int, parts: Parts, run: Run
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The readable candidates up to the one that completes the count, and whether each is called the class."""
+    """The readable candidates until the count is full, and whether each is called the class."""
     is_called: dict[int, bool] = {}
     parts.plan({_SEARCHING: Stage(math.ceil(min(len(candidates), count) / _A_PART), 0)})
     for rows in chunks(len(candidates), _A_PART):

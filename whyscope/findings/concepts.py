@@ -22,8 +22,8 @@ from whyscope.findings.picture import PHRASES, TONES, in_numbers
 from whyscope.findings.setting import counted, finding, signed
 
 MEANINGS = {
-    "sobol": "the share of the logit's variance that a concept causes when all are weakened at random. It "
-    "has no sign",
+    "sobol": "the share of the logit's variance that a concept causes when all are weakened at random. It is "
+    "an estimate that can pass 1, and is also high for a concept that speaks against the class",
     "tcav": "the share of pictures whose logit rises towards a concept. One half is chance",
     "gradient_x_input": "a concept's amount, times the logit's slope along it",
     "occlusion": "how far the logit falls without a concept",
@@ -171,7 +171,10 @@ def graph(bank: Bank) -> Finding:
         "concept that "
         "adds most. Near marks use the concepts alike (by t-SNE; the axes mean nothing). Crosses are "
         "mistakes.",
-        blocks=(Charts(charts=(Chart.of("", concept_graph.figure(bank)),)), Table.of(header, table)),
+        blocks=(
+            Charts(charts=(Chart.of("The strategic cluster graph", concept_graph.figure(bank)),)),
+            Table.of(header, table),
+        ),
     )
 
 

@@ -9,6 +9,7 @@ from whyscope.concepts.bank import MAX_NAME, Bank, Patch
 from whyscope.concepts.settings import IMPORTANCES
 from whyscope.findings import concepts as concept_findings
 from whyscope.findings import html
+from whyscope.findings.setting import signed
 from whyscope.store import concept_names
 from whyscope.ui import frame, link
 from whyscope.ui.concepts.shown import Shown
@@ -78,7 +79,8 @@ def _importance_html(bank: Bank, place: int) -> str:
     )
     return (
         f'<p class="ws-importance" style="{style}">{words}</p>'
-        f'<p class="ws-aside ws-quiet">Without it, {concept.recognised_without:.0%} are recognised.</p>'
+        f'<p class="ws-aside ws-quiet">Adds {signed(concept.adds)} to the logit. '
+        f"Without it, {concept.recognised_without:.0%} are recognised.</p>"
     )
 
 
