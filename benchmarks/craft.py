@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from whyscope.model import Model
 
 PICTURES, FEW = 100, 25
 TENCH = 0
+TURNS = 2
 _NOISE = 0.03  # of a process's memory
 
 
@@ -31,11 +33,11 @@ def measure(model: Model) -> Iterator[Line]:
         np.save(
             inputs := Path(home, "inputs.npy"), [predictions[file].seen.tensor.numpy() for file in chosen]
         )
-        compiling, few, ours = (
-            _run(home, sys.executable, "one_craft", model.name, *chosen[:count])
-            for count in (5, FEW, PICTURES)
-        )
-        theirs = _run(home, _peers_python(), "craft_peer", model.name, str(inputs))
+        own = partial(_run, home, sys.executable, "one_craft", model.name)
+        peer = partial(_run, home, _peers_python(), "craft_peer", model.name, str(inputs))
+        compiling, few = own(*chosen[:5]), own(*chosen[:FEW])
+        turns = [(own(*chosen), peer()) for _ in range(TURNS)]
+    ours, theirs = (min(runs, key=lambda run: run["seconds"]) for runs in zip(*turns, strict=True))
     ratio, gap = theirs["seconds"] / ours["seconds"], ours["error"] / theirs["error"] - 1
     speed = f"{ratio:.2f} times as fast ({ours['seconds']:.0f} s against {theirs['seconds']:.0f} s)"
     yield Line(f"CRAFT on {len(chosen)} pictures against craft-xai", speed, "2 times", ratio >= 2)

@@ -39,13 +39,13 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 @contextmanager
-def peak_memory() -> Iterator[Callable[[], float]]:
+def peak_memory(every: float = 0.002) -> Iterator[Callable[[], float]]:
     """In MB. Sampled, because the system's own high-water mark would be that of loading the model."""
     process, ended = psutil.Process(), threading.Event()
     seen = [process.memory_info().rss]
 
     def watch() -> None:
-        while not ended.wait(0.002):
+        while not ended.wait(every):
             seen[0] = max(seen[0], process.memory_info().rss)
 
     watcher = threading.Thread(target=watch)
