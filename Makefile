@@ -1,14 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench
+.PHONY: run test test-slow lint bench
 
 run: .venv/.installed
 	$(BIN)/whyscope serve $(ARGS)
 
 test: .venv/.tools
 	$(BIN)/python -m tests.browser.chromium
-	$(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder -m "not slow" $(ARGS)
+
+test-slow: .venv/.tools
+	$(BIN)/python -m tests.browser.chromium
+	$(BIN)/pytest -m slow $(ARGS)
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

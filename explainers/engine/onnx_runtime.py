@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -46,6 +47,8 @@ class Session:
         options.log_severity_level = _ONLY_FATAL
         # Threads left spinning after a batch would take the cores from torch, which makes the next one.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        if os.environ.get("OMP_WAIT_POLICY", "").upper() == "PASSIVE":  # set where processes share the cores
+            options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._runtime = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     def __call__(self, images: Tensor, call: Any = None) -> Tensor:

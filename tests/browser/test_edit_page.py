@@ -184,6 +184,7 @@ def test_strokes_made_while_the_server_is_away_outlive_a_refresh(visit):
     np.testing.assert_array_equal(painter.answered(1).levels(), drawn)
 
 
+@pytest.mark.slow
 def test_a_proposal_stays_editable_and_a_verdict_says_when_it_is_outdated(visit):
     visitor = visit("?picture=cat&methods=gradcam&mode=features")
     visitor.finished("gradcam")

@@ -52,6 +52,7 @@ def test_it_opens_on_a_finished_example(visit, server):
         assert json.load(answer)["status"] == "ok"
 
 
+@pytest.mark.slow
 def test_upload_compare_three_methods_download_and_open_again(visit, photo, model, tmp_path):
     visitor = visit(f"?methods=deeplift&{QUICK}")
     visitor.bring("Upload", photo)
@@ -82,6 +83,7 @@ def test_upload_compare_three_methods_download_and_open_again(visit, photo, mode
     expect(colleague.page.locator(".heatmaplayer image")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_two_visitors_the_command_and_the_api_get_the_same_values(visit, server, photo, model, tmp_path):
     query = f"?methods=rise,smoothgrad&smoothgrad.samples=6&seed=7&{QUICK}"
     # Uploads belong to their visitor, so these are two jobs that share the queue.

@@ -19,6 +19,7 @@ def has_ended(process):
         return True
 
 
+@pytest.mark.slow
 def test_roar_outlives_its_tab_and_an_abrupt_end_of_the_server(browser, tmp_path):
     # With no model to be had, the server spends no time on its example.
     server, context = Server(tmp_path, HF_HUB_CACHE=str(tmp_path), HF_HUB_OFFLINE="1"), browser.new_context()

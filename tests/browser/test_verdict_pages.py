@@ -15,6 +15,7 @@ pytestmark = [pytest.mark.browser, pytest.mark.pretrained]
 MARKUP = "<img src=x onerror=alert(1)> **a** :red[b]"
 
 
+@pytest.mark.slow
 def test_a_map_gains_the_apis_verdict_and_the_badge_leads_to_its_curve(visit):
     visitor = visit("?picture=cat&methods=gradcam&metrics=deletion")
     badge = visitor.part("card-gradcam").locator(".ws-badge")
@@ -33,6 +34,7 @@ def test_a_map_gains_the_apis_verdict_and_the_badge_leads_to_its_curve(visit):
     expect(curve.locator("figcaption").first).to_contain_text(f"{score.curve[0]:.0%}")
 
 
+@pytest.mark.slow
 def test_browse_explain_audit_pin_and_download_the_report(visit, tmp_path):
     visitor = visit("data")
     page = visitor.page
@@ -69,6 +71,7 @@ def test_browse_explain_audit_pin_and_download_the_report(visit, tmp_path):
     expect(stranger.page.get_by_text("Nothing is pinned yet")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_zip_of_ones_own_is_checked_listed_and_compared(visit, tmp_path):
     folder = sets.lamps(tmp_path / "lamps", 60, ("<b>left", "_right_ & $co$"))
     (folder / "<b>left" / "broken.png").write_bytes(b"?")

@@ -54,7 +54,9 @@ def test_the_pages_compiled_scores_are_the_apis():
 
 
 @pytest.mark.pretrained
-@pytest.mark.parametrize("name", [DEFAULT_MODEL, "google/vit-base-patch16-224"])
+@pytest.mark.parametrize(
+    "name", [DEFAULT_MODEL, pytest.param("google/vit-base-patch16-224", marks=pytest.mark.slow)]
+)
 def test_painting_out_one_of_two_photos_gives_the_others_class(name):
     model, pair = ws.load_model(name), Image.new("RGB", (448, 448))
     photos = [SAMPLES[sample].photo().image for sample in ("cat", "coffee")]

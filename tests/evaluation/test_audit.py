@@ -29,6 +29,7 @@ def test_it_finds_no_shortcut_in_the_digits():
 
 
 @pytest.mark.parametrize("tagged", [True, False])
+@pytest.mark.slow
 def test_it_points_to_a_tag_planted_in_imagenette_and_not_on_the_clean_twin(tagged_imagenette, tagged):
     found = audited(tagged_imagenette(tagged))
     suspects = [(found.setting.classes[suspect.label], suspect.box) for suspect in found.suspects]
@@ -57,6 +58,7 @@ def test_it_finds_a_corner_in_which_each_class_has_its_own_mark(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_cue_that_moves_is_not_pinned_to_the_corner_where_a_few_happen_to_lie(seed):
     assert audited("cue_only", seed=seed).suspects == ()
 

@@ -60,6 +60,7 @@ def test_a_place_that_the_model_ignores_matters_no_more_than_others(tmp_path):
 
 
 @pytest.mark.parametrize("tagged", [True, False])
+@pytest.mark.slow
 def test_pasting_the_imagenette_tag_moves_answers_and_controls_do_not(tagged_imagenette, tagged):
     folder = tagged_imagenette(tagged)
     church = int(np.flatnonzero(open_data(folder).labels == 4)[0])

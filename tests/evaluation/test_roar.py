@@ -33,6 +33,7 @@ def sixteen_features(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_the_16_feature_known_answer(sixteen_features):
     result = ws.roar(
         sixteen_features, ["truth", "inverted_truth"], fractions=[4 / 16, 12 / 16], repeats=3, epochs=5
@@ -53,6 +54,7 @@ def test_kar_keeps_what_is_ranked_highest(sixteen_features):
     assert (result.verdicts["truth"], result.verdicts["inverted_truth"]) == ("better", "worse")
 
 
+@pytest.mark.slow
 def test_where_only_the_cue_predicts_the_label_the_truth_is_better_and_its_inverse_never():
     result = ws.roar("cue_only", ["truth", "inverted_truth"], fractions=[0.1, 0.9], repeats=2, epochs=3)
     assert accuracy(result, "truth") == pytest.approx([1, 1 / 3, 1 / 3], abs=0.1)

@@ -26,6 +26,9 @@ from whyscope.ui.concepts.strips import strip_html
 from whyscope.ui.link import Choice
 
 _PREFIX = "strength."
+_BANKS_HELD = 2  # each holds the activations of all its pictures
+
+_opened: dict[tuple[str, str], tuple[ConceptGame, np.ndarray, np.ndarray]] = {}
 
 
 def show_sliders(shown: Shown) -> None:
@@ -92,15 +95,14 @@ def _for_picture(shown: Shown, lens: Lens, picture: str, strengths: torch.Tensor
 
 def _for_data(shown: Shown, lens: Lens, data: DataSet, strengths: torch.Tensor) -> None:
     st.html(html.label(f"On “{data.name}”"))
-    if (opened := shown.computed(["sample", data.digest], partial(_opened, lens, data))) is None:
+    asked = ["answers", data.digest, strengths.tolist()]
+    if (
+        found := shown.computed(
+            asked, partial(_answers, (shown.key + data.digest, shown.chosen.device), lens, data, strengths)
+        )
+    ) is None:
         return
-    game, labels, before = opened
-    after = shown.computed(
-        ["answers", data.digest, strengths.tolist()],
-        lambda run: replace(game, run=run).logits(strengths).argmax(1).numpy(),
-    )
-    if after is None:
-        return
+    labels, before, after = found
     target, name = shown.bank.target, shown.bank.label
     groups = (
         (f"“{name}” recognised", labels == target, labels),
@@ -118,6 +120,14 @@ def _for_data(shown: Shown, lens: Lens, data: DataSet, strengths: torch.Tensor) 
     st.html(html.block(Table.of(("Pictures", "Before", "Now"), rows)))
 
 
-def _opened(lens: Lens, data: DataSet, run: Run) -> tuple[ConceptGame, np.ndarray, np.ndarray]:
-    sample = lens.sample_of(data, run)
-    return lens.game(sample.states, run), sample.labels, sample.answers
+def _answers(
+    key: tuple[str, str], lens: Lens, data: DataSet, strengths: torch.Tensor, run: Run
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The labels, and the answers before and after."""
+    if (opened := _opened.get(key)) is None:
+        sample = lens.sample_of(data, run)
+        opened = _opened[key] = lens.game(sample.states, run), sample.labels, sample.answers
+        for old in list(_opened)[:-_BANKS_HELD]:
+            _opened.pop(old, None)
+    game, labels, before = opened
+    return labels, before, replace(game, run=run).logits(strengths).argmax(1).numpy()
