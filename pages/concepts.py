@@ -29,6 +29,7 @@ if (chosen := pick_data()) is not None:
         if (saved := form.BANK.read()) is not None:
             st.button("Close the saved bank", on_click=form.BANK.write, args=(None,))
             bank = form.open_bank(saved)
+            frame.aside(f"A saved bank, from {bank.setting.model} on “{bank.setting.data}”.")
         elif (task := form.pick_task(chosen)) and (done := follow(task, "Find the concepts")):
             assert isinstance(done.outcome, Bank)
             bank = done.outcome
@@ -40,6 +41,7 @@ if (chosen := pick_data()) is not None:
                 VIEWS,
                 format_func=lambda name: VIEWS[name][0],
                 required=True,
+                wrap=True,
                 label_visibility="collapsed",
                 **view.bound("default"),
             )

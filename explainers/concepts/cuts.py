@@ -15,12 +15,27 @@ from explainers.engine.run import Run
 from explainers.errors import DoesNotFit, WhyscopeError
 from explainers.layers import GridLayer, grid_layers, main_tensor
 
+_HUGE = 3  # times the median token's length
+
 
 @dataclass(frozen=True)
 class Cut:
     layer: GridLayer
     signed: bool  # it has negative activations
     leading: int  # tokens before the patches, such as a class token
+
+    def is_ordinary(self, cells: Tensor) -> Tensor:
+        """(..., cells, 1). A transformer keeps global notes in a few huge tokens, which show nothing."""
+        lengths = cells.norm(dim=-1, keepdim=True)
+        most = _HUGE * lengths.median(-2, keepdim=True).values if self.layer.layout == "tokens" else torch.inf
+        return lengths <= most
+
+    def mean_of(self, cells: Tensor) -> Tensor:
+        """Over the ordinary cells."""
+        if self.layer.layout != "tokens":
+            return cells.mean(-2)
+        counts = self.is_ordinary(cells)
+        return (cells * counts).sum(-2) / counts.sum(-2)
 
 
 def cuts(engine: Engine, run: Run) -> list[Cut]:

@@ -29,7 +29,8 @@ class ConceptGame:
     @classmethod
     def of(cls, head: Head, dictionary: Dictionary, states: Tensor, target: int, run: Run) -> Self:
         leading = head.cut.leading
-        codes = torch.cat([head.compact(dictionary.encode(some[:, leading:])) for some in states.split(64)])
+        cells = (some[:, leading:].to(dictionary.atoms) for some in states.split(64))
+        codes = torch.cat([head.compact(dictionary.encode(one) * head.cut.is_ordinary(one)) for one in cells])
         codes, compact = functional.pad(codes, (0, 0, leading, 0)), head.compact(states).to(codes)
         return cls(head, target, run, compact, codes, dictionary.atoms, dictionary.centre)
 
@@ -58,8 +59,9 @@ class ConceptGame:
 
     def rebuilt(self) -> Self:
         """With only what the concepts explain."""
-        leading, cells = self.head.cut.leading, self.centre + self.codes @ self.atoms
-        return replace(self, states=torch.cat([self.states[:, :leading], cells[:, leading:]], 1))
+        cut = self.head.cut
+        is_coded = functional.pad(cut.is_ordinary(self.states[:, cut.leading :]), (0, 0, cut.leading, 0))
+        return replace(self, states=torch.where(is_coded, self.centre + self.codes @ self.atoms, self.states))
 
     def logits(self, strengths: Tensor) -> Tensor:
         """(N, K), for one (R,) setting. What no concept explains stays, so all ones give the model's own."""

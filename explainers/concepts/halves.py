@@ -79,10 +79,8 @@ class Front:
         """(R, C, H, W): of the mean activation's component along each of R directions."""
         with self.engine.turn(run), torch.enable_grad():
             leaf = image[None].to(self.engine.device, copy=True).requires_grad_()
-            along = directions @ self._apart(self.engine.module(leaf.clone()))[0][0, self.cut.leading :].mean(
-                0
-            )
-            parts = list(along)
+            state = self._apart(self.engine.module(leaf.clone()))[0][0]
+            parts = list(directions @ self.cut.mean_of(state[self.cut.leading :]))
         gradients = []
         for part in parts:
             with self.engine.turn(run):

@@ -24,6 +24,11 @@ def test_it_gives_the_apis_numbers_and_a_bank_that_reopens(whyscope, tmp_path):
     )
 
 
+def test_too_few_examples_do_not_cost_the_bank(whyscope, tmp_path):
+    ran = whyscope("concepts shortcut --target triangle --method ice --pictures 10 --concept . --out o")
+    assert ran.status == 2 and "needs 5 different" in ran.err and (tmp_path / "o/concepts.concepts").exists()
+
+
 @pytest.mark.parametrize(
     ("flags", "words"),
     [

@@ -116,6 +116,28 @@ def test_sub_concepts_tell_apart_what_a_later_layer_merges():
     assert sorted(map(list, kinds)) == [[0], [1]]
 
 
+def test_a_transformers_huge_tokens_are_no_concept():
+    net = seeded(randomised, timm_vit)[0]
+    net.pos_embed.data[0, 4] *= 200
+    model, pictures = loaded(net), [tiny.picture(seed) for seed in range(30)]
+    target = np.bincount([ws.predict(model, one).top(1)[0][0] for one in pictures]).argmax()
+    found = ws.find_concepts(model, pictures, target, "ice", n_concepts=3)
+    assert found.diagnostics["pieces"] == 15 * found.diagnostics["pictures"]
+    assert not found.maps(pictures[0])[:, :4, 28:].any() and found.maps(pictures[0]).any()
+
+
+def test_concepts_that_all_speak_against_the_class_come_with_a_warning():
+    pictures = [spots(seed, (BLUE,)) for seed in range(8)]
+    found = ws.find_concepts(
+        colours(lambda means: 9 - means[:, BLUE]), pictures, "yes", "craft", n_concepts=1
+    )
+    assert "None of these concepts speaks for" in found.notes[-1]
+
+
+def test_principal_components_are_ranked_by_size_since_their_amounts_average_zero():
+    assert ws.find_concepts(MODEL, PICTURES, "yes", "ice", n_concepts=3, dictionary="pca").importance[0] > 0.1
+
+
 def test_a_transformer_gets_semi_nmf_and_says_so():
     model, pictures = loaded(seeded(randomised, timm_vit)[0]), [tiny.picture(seed) for seed in range(30)]
     target = np.bincount([ws.predict(model, one).top(1)[0][0] for one in pictures]).argmax()
@@ -169,8 +191,8 @@ def test_tcav_takes_a_concept_of_ones_own(found):
     assert (found.tcav(red).score, found.tcav(red).significant) == (1, True)
     assert found.tcav(blue, against=red).score == 0 and "linear" in found.tcav(red).notes[0]
     assert not found.tcav([spots(seed, (GREEN, BLUE)) for seed in range(300, 315)]).significant
-    with pytest.raises(ws.WhyscopeError, match="needs 5 readable pictures"):
-        found.tcav(red[:4])
+    with pytest.raises(ws.WhyscopeError, match="needs 5 different pictures"):
+        found.tcav(red[:4] * 5)
     with pytest.raises(ws.WhyscopeError, match="without pictures of other classes"):
         ws.find_concepts(MODEL, PICTURES, 1, "ice", n_concepts=2).tcav(red)
 

@@ -36,7 +36,8 @@ def figure(bank: Bank) -> go.Figure:
                     mode="markers",
                     marker=marker
                     | {"line": {"color": "#e0524d" if wrong else GREY, "width": 1.5 if wrong else 0}},
-                    unselected={"marker": {"opacity": 0.6}},
+                    unselected={"marker": {"opacity": 0.85}},
+                    selected={"marker": {"size": 22}},
                     name=name,
                     legendgroup=str(concept),
                     showlegend=not wrong or bool(is_wrong[leaders == concept].all()),

@@ -100,12 +100,18 @@ def concepts(
     with parts_bar(parts), parts.kept_as(None):
         bank = find_concepts(data, loaded, settings, device, parts, parts.run)
     findings, rows, tested = findings_of(bank), concept_findings.rows(bank), None
+    failure = None
     if examples is not None:
         lens = Lens.of(bank, loaded or load(str(bank.setting.model_source), device), parts.run)
-        tested = lens.own_concept(examples, unrelated, parts.run)
-        findings.append(concept_findings.own_concept(bank, examples.name, tested))
+        try:
+            tested = lens.own_concept(examples, unrelated, parts.run)
+            findings.append(concept_findings.own_concept(bank, examples.name, tested))
+        except WhyscopeError as error:
+            failure = error
     more = {bank_file.ENDING: bank_file.encode(bank)}
     files = reporting.write(folder, "concepts", f"Concepts of {bank.label}", findings, rows, more)
+    if failure is not None:
+        raise WhyscopeError(f"{failure} The concepts that were found are in {files['concepts']}.")
     if not as_json:
         return reporting.say(findings, files)
     notes = {"notes": bank.setting.notes, "skipped": dict(bank.setting.skipped), "files": files}

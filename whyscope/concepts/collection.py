@@ -64,6 +64,7 @@ class Collection:
     def of_cells(cls, reader: Reader, source: Source, indices: np.ndarray, states: Tensor, seed: int) -> Self:
         windows = cell_windows(reader.model.engine.input_shape[1:], reader.head.cut.layer.grid)
         drawn = np.sort(np.random.default_rng(seed).permutation(len(indices) * len(windows))[:_MOST_CELLS])
+        drawn = drawn[reader.head.cut.is_ordinary(reader.cells(states)).flatten().numpy()[drawn]]
         rows, cells = np.divmod(drawn, len(windows))
         return cls(
             source,

@@ -37,7 +37,8 @@ class Learned:
         atoms = carries(pieces.here, round(_CLUSTERS_A_CONCEPT * count) if drops_outliers else count)
         if atoms < count:
             raise WhyscopeError(
-                f"These {len(pieces.here):,} pieces can carry {atoms} concepts, not {count}: each needs "
+                f"These {len(pieces.here):,} pieces can carry {atoms} concept{'s' * (atoms != 1)}, not "
+                f"{count}: each needs "
                 f"{PIECES_A_CONCEPT} pieces and a direction of its own among the layer's "
                 f"{pieces.here.shape[1]:,} "
                 "channels. Ask for fewer, or give more varied pictures."

@@ -71,14 +71,15 @@ class Lens:
 
     def presence(self, state: Tensor) -> np.ndarray:
         """(R, H, W): each concept's amount in each of the layer's cells, enlarged."""
-        codes = self.dictionary.encode(self.reader.cells(state))[..., self._atoms]
+        cells = self.reader.cells(state)
+        codes = self.dictionary.encode(cells)[..., self._atoms] * self.reader.head.cut.is_ordinary(cells)
         grid = codes.mT.unflatten(2, self.reader.head.cut.layer.grid)
         shape = self.reader.model.engine.input_shape[1:]
         return functional.interpolate(grid, shape, mode="bilinear")[0].cpu().numpy()
 
     def attribution(self, seen: Prepared, run: Run) -> np.ndarray:
         """(R, H, W): CRAFT's maps. How strongly each pixel moves a concept's amount in the picture."""
-        mean = self.reader.cells(self.state(seen, run))[0].mean(0)
+        mean = self.reader.means(self.state(seen, run))[0]
         run.begin("Tracing the concepts to pixels", len(self._atoms))
         gradients = self.reader.front.pixel_gradients(
             seen.tensor, self.dictionary.jacobian(mean)[self._atoms], run
@@ -117,12 +118,12 @@ class Lens:
         source = Source(data, self.reader.model.network.preprocessing)
         wanted = np.random.default_rng(0).permutation(len(data))[:MOST_OWN_EXAMPLES]
         run.begin("Reading the examples", len(wanted))
-        means = [
-            self.reader.cells(self.state(seen, run)).mean(1).cpu() for _, seen in source.readable(wanted)
-        ]
+        # Copies are no further evidence, and would make any picture significant.
+        different = {seen.pixels.tobytes(): seen for _, seen in source.readable(wanted)}
+        means = [self.reader.means(self.state(seen, run)).cpu() for seen in different.values()]
         if len(means) < fewest:
             raise WhyscopeError(
-                f"TCAV needs {fewest} readable pictures or more, and {data.name} has {len(means)}."
+                f"TCAV needs {fewest} different pictures or more, and {data.name} has {len(means)}."
             )
         notes = [f"{name} is left out: {why}" for name, why in source.skipped]
         notes += [f"{len(wanted)} of the {len(data):,} pictures of {data.name} are used."] * (

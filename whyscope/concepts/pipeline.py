@@ -21,7 +21,7 @@ from whyscope.concepts.effects import Effects
 from whyscope.concepts.learning import Learned
 from whyscope.concepts.reader import Reader
 from whyscope.concepts.sample import draw
-from whyscope.concepts.settings import ConceptSettings
+from whyscope.concepts.settings import FEWEST_PICTURES, ConceptSettings
 from whyscope.evaluation.pairing import Pairing
 from whyscope.evaluation.source import Source
 from whyscope.inputs.datasets import DataSet
@@ -29,6 +29,7 @@ from whyscope.inputs.datasets.unlabelled import is_unlabelled
 from whyscope.model import Model
 
 _MOST_RANDOMS, _RANDOM_PICTURES = 200, 12
+_CLEARLY = 1.5
 _LEARNING, _SCORING, _TESTING = "Learning the dictionary", "Scoring the concepts", "Testing their order"
 _CUTTING, _CUTTING_RANDOMS = "Reading the pictures' pieces", "Reading random pieces"
 
@@ -104,7 +105,7 @@ class _Search:
             fidelity_error, fidelity_gap = importance.fidelity_error(whole.on(rows))
         reader.shelf.prune()
         dictionary, own = learned.dictionary, sample.of_class(self.target)
-        notes = (*notes, *self._remarks(learned, len(own), len(rows), len(concepts)))
+        notes = (*notes, *self._remarks(learned, len(own), len(rows), concepts))
         return Bank(
             setting=self.source.setting(self.model.name, self.model.source, len(rows), False, notes),
             settings=settings,
@@ -121,7 +122,7 @@ class _Search:
             centre=Matrix.of(dictionary.centre),
             own=Matrix.of(dictionary.own),
             slopes=Matrix.of(slopes[:_MOST_RANDOMS]),
-            counterexamples=Matrix.of(reader.cells(sample.states).mean(1)[self._others][:_MOST_RANDOMS]),
+            counterexamples=Matrix.of(reader.means(sample.states)[self._others][:_MOST_RANDOMS]),
             concepts=concepts,
             recognised=len(rows) / len(own),
             fidelity_error=fidelity_error,
@@ -157,7 +158,7 @@ class _Search:
     def _randoms(self, own: Collection) -> Tensor:
         """Pieces of the same kind, or every concept would differ from them by being a piece."""
         others = self._others[:_RANDOM_PICTURES]
-        pool = self._pieces(others, _CUTTING_RANDOMS).here if len(others) == _RANDOM_PICTURES else own.here
+        pool = self._pieces(others, _CUTTING_RANDOMS).here if len(others) >= FEWEST_PICTURES else own.here
         return pool[np.random.default_rng(self.settings.seed).permutation(len(pool))[:_MOST_RANDOMS]]
 
     def _scores(
@@ -168,9 +169,14 @@ class _Search:
         if self.settings.importance == "conceptshap":
             return scoring.by_conceptshap(self.sample, game, self.settings.seed)
         own = game.on(self.sample.learned_from(self.target))
-        return scoring.by_model(self.settings.importance, own, self.settings.seed)
+        return scoring.by_model(
+            self.settings.importance, own, self.settings.seed, learned.dictionary.kind == "pca"
+        )
 
-    def _remarks(self, learned: Learned, own: int, recognised: int, kept: int) -> Iterator[str]:
+    def _remarks(
+        self, learned: Learned, own: int, recognised: int, concepts: tuple[Concept, ...]
+    ) -> Iterator[str]:
+        kept, adds = len(concepts), [concept.adds for concept in concepts]
         head, settings, clusters = self.reader.head, self.settings, len(learned.ranked)
         if learned.dictionary.kind != settings.dictionary:
             yield (
@@ -178,13 +184,19 @@ class _Search:
                 "are still never negative, but a concept's direction may be."
             )
         if head.cut.leading:
-            yield "The class token is left as it is: what it gathered before this layer is out of reach."
+            yield (
+                "The class token and the few huge tokens are left as they are, and what they hold is out of "
+                "reach."
+            )
         if settings.importance == "tcav" and head.is_linear:
             yield LINEAR_HEAD
-        if settings.importance == "tcav" and len(self._others) < _RANDOM_PICTURES:
+        if settings.importance == "tcav" and len(self._others) < FEWEST_PICTURES:
             yield "With so few pictures of other classes, TCAV's random pieces are of this class too."
         if recognised < own:
-            yield f"The model misses {own - recognised} of the class's {own} pictures, which are left out."
+            yield (
+                f"The model misses {own - recognised} of the {own} pictures of the class that were read. "
+                "Those are scored, but not learned from."
+            )
         if clusters > settings.n_concepts:
             yield (
                 f"Of {clusters} clusters, {clusters - len(learned.candidates)} were too small or spanned too "
@@ -192,3 +204,14 @@ class _Search:
             )
         if kept < settings.n_concepts:
             yield f"Only {kept} concepts were found, of the {settings.n_concepts} asked for."
+        if learned.dictionary.kind == "pca":
+            yield "Principal components go either way, so their effects are averaged by size."
+        elif max(adds) <= 0:
+            yield (
+                "None of these concepts speaks for the class, so they miss what the model uses. Ask for more."
+            )
+        elif max(adds) > _CLEARLY * max(adds[0], 0):
+            yield (
+                f"Removing concept {np.argmax(adds) + 1} lowers the logit much more than removing the first, "
+                "so this importance misleads here. Occlusion ranks by that fall."
+            )

@@ -67,6 +67,9 @@ class Reader:
     def cells(self, states: Tensor) -> Tensor:
         return states[..., self.head.cut.leading :, :]
 
+    def means(self, states: Tensor) -> Tensor:
+        return self.head.cut.mean_of(self.cells(states))
+
     def states(self, pictures: Sequence[Prepared], run: Run) -> list[Tensor]:
         keys = [self._key(seen, "whole") for seen in pictures]
         found = {key: arrays for key in keys if (arrays := self.shelf.read(key)) is not None}
@@ -99,7 +102,7 @@ class Reader:
     def _means(self, cut: Pieces, x: Tensor, among: slice, run: Run) -> tuple[Tensor, Tensor]:
         some = Pieces(cut.boxes[among], None if cut.masks is None else cut.masks[among])
         states, earlier = self.front.read(len(some.boxes), lambda rows: some.inputs(x, rows), run)
-        return self.cells(states).mean(1), earlier.clone()
+        return self.means(states), earlier.clone()
 
     def _key(self, seen: Prepared, what: int | str) -> str:
         pixels = hashlib.sha256(seen.pixels.tobytes()).hexdigest()

@@ -28,14 +28,15 @@ class Scores:
     completeness: float | None = None
 
 
-def by_model(name: str, game: ConceptGame, seed: int) -> Scores:
+def by_model(name: str, game: ConceptGame, seed: int, by_size: bool) -> Scores:
     measures: dict[str, Callable[[ConceptGame], Tensor]] = {
         "sobol": lambda one: importance.total_sobol(one, seed),
         "gradient_x_input": importance.gradient_x_input,
         "occlusion": importance.occlusion,
         "ice": importance.ice_contributions,
     }
-    values = measures[name](game).mean(0).numpy()
+    each = measures[name](game)
+    values = (each.abs() if by_size else each).mean(0).numpy()
     return Scores(values, (-values).argsort(kind="stable"))
 
 

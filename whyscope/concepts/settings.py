@@ -64,6 +64,7 @@ class ConceptSettings(Stored):
         target = target.item() if getattr(target, "ndim", None) == 0 else target
         if isinstance(target, bool) or not isinstance(target, int | str):
             raise WhyscopeError(f"Name one class, by its index or its label, and not {repr(target)[:60]}.")
+        layer = str(layer) if type(layer) is int else layer  # a Sequential's layers are numbered
         if not isinstance(layer, str):
             raise WhyscopeError(f"layer must be a layer's name or auto, not {repr(layer)[:60]}.")
         if crop is not None and pieces != "crops":

@@ -21,6 +21,7 @@ from whyscope.findings.finding import Cell, Chart, Charts, Finding, Gallery, Pic
 from whyscope.findings.picture import PHRASES, TONES, in_numbers
 from whyscope.findings.setting import counted, finding, signed
 
+_VISIBLE = 0.05  # on a curve of probabilities
 MEANINGS = {
     "sobol": "the share of the logit's variance that a concept causes when all are weakened at random. It is "
     "an estimate that can pass 1, and is also high for a concept that speaks against the class",
@@ -49,7 +50,7 @@ def importance_in_words(bank: Bank, place: int) -> str:
     concept = bank.concepts[place]
     if concept.chance is None:
         return f"{concept.importance:.2f}".replace("-", "−")
-    return f"{concept.importance:.2f}, {'significant' if concept.chance < LEVEL else 'not significant'}"
+    return f"{concept.importance:.2f}, {'significant' if concept.chance < LEVEL else 'could be chance'}"
 
 
 def strip(patches: tuple[Patch, ...], heading: str = "") -> Gallery:
@@ -77,7 +78,7 @@ def overview(bank: Bank) -> Finding:
         with_notes=True,
         topic="Concepts",
         headline=f"{counted(len(bank.concepts), 'concept')} of “{bank.label}”, by {title(bank)}",
-        summary=f"They were learned from {bank.pieces:,} {bank.settings.pieces} at the layer {bank.layer}. "
+        summary=f"They were learned from {bank.pieces:,} {bank.settings.pieces} at the layer “{bank.layer}”. "
         f"Importance is {MEANINGS[measure]}. Without the first, the model recognises "
         f"{top.recognised_without:.0%} of the class's pictures, against {bank.recognised:.0%} with it.",
         blocks=(*strips, Table.of(header, table)),
@@ -110,6 +111,9 @@ def order(bank: Bank) -> Finding:
     table = Table.of(
         ("Test", "Verdict", "Area"), [[name, badge(score), in_numbers(score)] for score, name, *_ in parts]
     )
+    rises = " The curve rises where a concept that speaks against the class goes." * bool(
+        np.diff(bank.deletion[0]).max() > _VISIBLE
+    )
     few = (
         ""
         if len(deletion.controls) == CONTROLS
@@ -118,11 +122,10 @@ def order(bank: Bank) -> Finding:
     return finding(
         bank.setting,
         topic="Their order",
-        headline=f"The order of importance {PHRASES[deletion.verdict]}",
-        summary=f"Concepts are removed from the layer, or put back, the most important first and in "
+        headline=f"By deletion, the order of importance {PHRASES[deletion.verdict]}",
+        summary="Concepts are removed from the layer, or put back, the most important first and in "
         f"{len(deletion.controls)} random orders, on {counted(bank.curve_pictures, 'picture')} that they "
-        "were "
-        f"learned from. By deletion it {deletion.count_in_words}.{few}",
+        f"were learned from. The dashed line is the random orders' mean.{rises}{few}",
         tone=TONES[deletion.verdict],
         blocks=(table, Charts(charts=tuple(charts))),
     )
@@ -166,11 +169,12 @@ def graph(bank: Bank) -> Finding:
     return finding(
         bank.setting,
         topic="Strategies",
-        headline=f"{leading[0]['concept']} leads in {leading[0]['prevalence']:.0%} of the pictures",
+        headline=f"{leading[0]['concept']} leads in {leading[0]['prevalence']:.0%} of the pictures"
+        if max(concept.adds for concept in bank.concepts) > 0
+        else "No concept speaks for the class",
         summary=f"Each mark is a picture of “{bank.label}”, or one that is taken for it, coloured by the "
-        "concept that "
-        "adds most. Near marks use the concepts alike (by t-SNE; the axes mean nothing). Crosses are "
-        "mistakes.",
+        "concept that adds most, or takes away least. Near marks use the concepts alike (by t-SNE; the axes "
+        "mean nothing). Crosses are mistakes.",
         blocks=(
             Charts(charts=(Chart.of("The strategic cluster graph", concept_graph.figure(bank)),)),
             Table.of(header, table),
@@ -195,7 +199,7 @@ def dictionaries(bank: Bank) -> Finding:
         Cell(text="Stability", small="1 is the same concepts"),
     )
     how = (
-        "Error is the size of what is left over, against the activations'. Stability is the mean cosine of "
+        "Error is the size of what is left over, relative to the whole. Stability is the mean cosine of "
         "the concepts learned from two halves of the pictures."
     )
     complete = (
@@ -212,7 +216,7 @@ def dictionaries(bank: Bank) -> Finding:
         headline=f"With the concepts alone, the logit is off by {bank.fidelity_gap:.2g} on average",
         summary=f"That is {bank.fidelity_error:.0%} of its mean, which ICE calls the fidelity error. The "
         "larger "
-        f"the gap, the more the model uses that no concept shows.{complete}",
+        f"the gap, the more the model uses beyond these concepts.{complete}",
         blocks=(Table.of(header, table), Text(text=how)),
     )
 
@@ -222,6 +226,7 @@ def diagnostics(bank: Bank) -> dict[str, Any]:
         score.metric: {
             "verdict": score.verdict,
             "beaten": score.beaten,
+            "random_orders": len(score.controls),
             "area": score.value,
             "random": score.random,
         }
@@ -250,7 +255,8 @@ def own_concept(bank: Bank, name: str, tested: OwnConcept) -> Finding:
         bank.setting,
         topic="Your concept",
         headline=f"“{name}” {effect} “{bank.label}”",
-        summary=f"Its TCAV score at {bank.layer} is {tested.score:.2f}, where one half is chance ({chance}, "
+        summary=f"Its TCAV score at the layer “{bank.layer}” is {tested.score:.2f}, where one half is chance "
+        f"({chance}, "
         "from "
         f"{tested.examples} examples). The concept is whatever sets these examples apart from the unrelated "
         "pictures, which may be more than you meant.",

@@ -10,11 +10,14 @@ from explainers.concepts.cuts import cuts
 from explainers.concepts.dictionaries import TITLES as DICTIONARIES
 from explainers.engine.run import Run
 from explainers.errors import DoesNotFit
+from explainers.faithfulness.roar.small_network import is_dense
 from whyscope.concepts import settings
 from whyscope.concepts.bank import Bank
 from whyscope.concepts.settings import IMPORTANCES, METHODS, PIECES
 from whyscope.evaluation.matching import class_titles, match
 from whyscope.evaluation.pairing import small_network_name
+from whyscope.evaluation.training_set import own_preprocessing
+from whyscope.jobs.data_sets import open_named
 from whyscope.jobs.models import loading
 from whyscope.jobs.task import Task
 from whyscope.loading import trained
@@ -38,12 +41,19 @@ _ABOUT = (
 
 
 def pick_task(chosen: Chosen) -> Task | None:
-    """None while the model loads."""
+    """None while the model loads, or if it can have no concepts."""
     model, titles = None, class_titles(chosen.data)
     if chosen.model is not None:
         if (model := model_picker.loaded(model_picker.offered(chosen.model), chosen.device)) is None:
             return None
         outputs = match(chosen.data, model.labels, model.name).outputs
+    elif is_dense((1, *_own_size(chosen.named, chosen.data.digest))):
+        frame.notice(
+            "These pictures are so small that their network has no convolutions, and so no places for "
+            "concepts to lie in. Choose another data set.",
+            "plain",
+        )
+        return None
     else:
         outputs = tuple(range(len(titles)))
     first = (
@@ -67,6 +77,11 @@ def pick_task(chosen: Chosen) -> Task | None:
     return chosen.task("concepts", target=outputs[label.read()], **given, **options)
 
 
+@functools.lru_cache(maxsize=8)
+def _own_size(named: str, _digest: str) -> tuple[int, int]:
+    return own_preprocessing(open_named(named), None).input_size
+
+
 def forget_view() -> None:
     link.forget("concepts.picture", "concepts.open")
 
@@ -80,6 +95,7 @@ def _trained(chosen: Chosen) -> Model | None:
 
 def _pick_options(model: Model | None) -> dict[str, object]:
     options: dict[str, object] = {}
+    frame.aside("A method is these three parts. Swap one, and the result carries no paper's name.")
     for (part, titles), own in zip(_PARTS.items(), METHODS[_METHOD.read()], strict=True):
         choice = Choice(f"concepts.{part}", own, link.one_of(titles))
         st.selectbox(part.capitalize(), format_func=titles.__getitem__, **choice.among(titles))

@@ -9,6 +9,7 @@ from explainers.concepts.importance import occlusion
 from explainers.engine.run import Run
 from whyscope.charts.captions import chance
 from whyscope.charts.concept_maps import overlays
+from whyscope.classes import short_label
 from whyscope.concepts.lens import Lens
 from whyscope.editing.answers import picture_uri
 from whyscope.findings import concepts as concept_findings
@@ -84,7 +85,9 @@ def show_pictures(shown: Shown) -> None:
         with st.container():
             show_finding(concept_findings.graph(shown.bank), on_point=clicked)
         with st.container(border=True, key="concept-maps"):
-            if shown.data is None:
+            if shown.data is not None:
+                frame.aside("Click a mark in the graph to open its picture, or choose one here.")
+            else:
                 frame.aside(f"Choose the data set “{shown.bank.setting.data}” to open the graph's pictures.")
             if (lens := shown.lens()) is not None:
                 _show_maps(shown, lens, pick_picture(shown))
@@ -108,12 +111,12 @@ def _show_maps(shown: Shown, lens: Lens, picture: str) -> None:
     (adds, uris), bank = found, shown.bank
     whole = Picture(
         uri=picture_uri(prediction.seen.pixels),
-        caption=bank.label,
-        small=chance(prediction.scores[bank.target]),
+        caption=f"Called {short_label(prediction.top(1)[0][1])}",
+        small=f"{bank.label}: {chance(prediction.scores[bank.target])}",
     )
     maps = (
         Picture(uri=uris[place], caption=bank.name_of(place), small=f"adds {signed(adds[place])}")
-        for place in (-adds).argsort(kind="stable").tolist()
+        for place in (-np.abs(adds)).argsort(kind="stable").tolist()
     )
     st.html(html.block(Gallery(pictures=(whole, *maps))))
     frame.aside(f"{_ABOUT[_KIND.read()]} “Adds” is how far the logit of “{bank.label}” falls without it.")
