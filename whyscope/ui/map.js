@@ -12,13 +12,20 @@ function loadPlotly(path) {
   return window.whyscopePlotly;
 }
 
+// Plotly finishes its drawing in later ticks, and throws if the plot has been purged meanwhile.
+function untilDrawn(plot, drawing) {
+  plot.drawn = Promise.allSettled([plot.drawn, drawing]).then(() => {});
+  return drawing;
+}
+
 // Maps side by side show the same picture, so they zoom together.
 function shareZoom(plot) {
   const { xaxis, yaxis } = plot.layout;
   const view = JSON.stringify([xaxis.range, yaxis.range]);
   for (const other of document.querySelectorAll(".ws-map > .js-plotly-plot")) {
     if (other !== plot && JSON.stringify([other.layout.xaxis.range, other.layout.yaxis.range]) !== view) {
-      window.Plotly.update(other, {}, { "xaxis.range": [...xaxis.range], "yaxis.range": [...yaxis.range] });
+      const ranges = { "xaxis.range": [...xaxis.range], "yaxis.range": [...yaxis.range] };
+      untilDrawn(other, window.Plotly.update(other, {}, ranges));
     }
   }
 }
@@ -28,7 +35,6 @@ async function draw(frame, data) {
   if (frame.wanted !== data.figure) return;
   const plot = frame.firstElementChild;
   const { data: traces, layout } = JSON.parse(data.figure);
-  const first = !plot.layout;
   if (plot.layout?.meta === layout.meta) {
     // The zoom outlives a sharper map, but not another picture.
     layout.xaxis.range = plot.layout.xaxis.range;
@@ -36,9 +42,12 @@ async function draw(frame, data) {
   }
   // A finger on the map scrolls the page. The buttons still zoom.
   if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false;
-  await window.Plotly.react(plot, traces, layout, data.config);
+  await untilDrawn(plot, window.Plotly.react(plot, traces, layout, data.config));
+  if (frame.wanted === null) return;
   if (frame.wanted === data.figure) frame.classList.remove("ws-waiting");
-  if (first) {
+  if (!frame.watched) {
+    frame.watched = true;
+    plot.removeAllListeners("plotly_relayout");
     plot.on("plotly_relayout", (change) => change.autosize || shareZoom(plot));
     frame.watcher.observe(frame);
   }
@@ -47,7 +56,9 @@ async function draw(frame, data) {
 export default function ({ data, parentElement }) {
   const frame = parentElement.querySelector(".ws-map");
   const plot = frame.firstElementChild;
-  frame.watcher ??= new ResizeObserver(() => plot.offsetWidth && window.Plotly.Plots.resize(plot));
+  frame.watcher ??= new ResizeObserver(
+    () => plot.offsetWidth && untilDrawn(plot, window.Plotly.Plots.resize(plot)),
+  );
   loadPlotly(data.library); // while the first map is still being computed
   frame.style.setProperty("--ratio", data.ratio);
   frame.setAttribute("aria-label", data.described);
@@ -62,6 +73,7 @@ export default function ({ data, parentElement }) {
   return () => {
     frame.wanted = null;
     frame.watcher.disconnect();
-    window.Plotly?.purge(plot);
+    frame.watched = false;
+    plot.drawn?.then(() => frame.wanted === null && window.Plotly.purge(plot));
   };
 }
