@@ -72,15 +72,17 @@ class ConceptGame:
 
     def scores(self, strengths: Tensor, probability: bool = False) -> Tensor:
         """(N, M): the class's logit or probability under each of M settings."""
-        changes, found = (strengths.to(self.atoms) - 1)[:, None], []
-        for state, codes in zip(self.states, self.codes, strict=True):
+        changes, count = (strengths.to(self.atoms) - 1)[:, None], len(strengths)
 
-            def changed(rows: slice, state: Tensor = state, codes: Tensor = codes) -> Tensor:
-                return state + (changes[rows] * codes) @ self.atoms
+        def changed(rows: slice) -> Tensor:
+            pairs = torch.arange(rows.start, rows.stop, device=changes.device)
+            picture, setting = pairs // count, pairs % count
+            return self.states[picture] + (changes[setting] * self.codes[picture]) @ self.atoms
 
-            logits = self.head.logits(len(changes), changed, self.run)
-            found.append((logits.softmax(1) if probability else logits)[:, self.target].cpu().double())
-        return torch.stack(found)
+        def score(logits: Tensor) -> Tensor:
+            return (logits.softmax(1) if probability else logits)[:, self.target].clone()
+
+        return self.head.logits(len(self) * count, changed, self.run, score).view(-1, count).cpu().double()
 
     def gradients(self) -> Tensor:
         return self.head.gradients(self.states, self.target, self.run)

@@ -133,11 +133,18 @@ class Head:
     def compact(self, by_place: Tensor) -> Tensor:
         return by_place.mean(1, keepdim=True) if self.pools else by_place
 
-    def logits(self, count: int, states: Callable[[slice], Tensor], run: Run) -> Tensor:
+    def logits(
+        self,
+        count: int,
+        states: Callable[[slice], Tensor],
+        run: Run,
+        kept: Callable[[Tensor], Tensor] = lambda logits: logits,
+    ) -> Tensor:
         size, found = max(_VALUES_A_BATCH // states(slice(0, 1)).numel(), 1), []
         for start in range(0, count, size):
             with self._engine.turn(run), torch.no_grad():
-                found.append(self(states(slice(start, min(start + size, count))).to(self._engine.device)))
+                batch = states(slice(start, min(start + size, count)))
+                found.append(kept(self(batch.to(self._engine.device))))
         return require_finite(torch.cat(found), "with its activations changed")
 
     def gradients(self, states: Tensor, target: int, run: Run) -> Tensor:

@@ -25,10 +25,16 @@ class Pieces:
 
     def inputs(self, x: Tensor, rows: slice) -> Tensor:
         """Around a segment is the mean colour, which is within a few levels of ACE's grey."""
+        if self.masks is None:  # all of one size. Channels-last is the layout that is resized fastest
+            same = torch.stack(
+                [x[:, top:bottom, left:right] for left, top, right, bottom in self.boxes[rows]]
+            )
+            same = same.contiguous(memory_format=torch.channels_last)
+            return functional.interpolate(same, x.shape[1:], mode="bilinear").contiguous()
         enlarged = []
         for row in range(len(self.boxes))[rows]:
             left, top, right, bottom = self.boxes[row]
-            whole = x if self.masks is None else x * torch.from_numpy(self.masks[row]).to(x)
+            whole = x * torch.from_numpy(self.masks[row]).to(x)
             enlarged.append(
                 functional.interpolate(whole[None, :, top:bottom, left:right], x.shape[1:], mode="bilinear")
             )

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from explainers.editing.operations import FULL
-from explainers.editing.painting import cell_numbers
+from explainers.features.grid import cell_numbers
 
 # A few extreme pixels would otherwise leave all the rest near zero.
 _FULL_AT_PERCENTILE = 99.5

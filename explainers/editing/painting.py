@@ -8,6 +8,7 @@ import numpy as np
 
 from explainers.editing import operations as ops
 from explainers.editing.operations import EIGHTHS, FULL, Operation
+from explainers.features.grid import cell_numbers
 
 Point = tuple[int, int]
 Shape = tuple[int, ...]
@@ -52,11 +53,6 @@ def cost(operation: Operation, shape: Shape) -> int:
 def checksum(levels: np.ndarray) -> int:
     """For the browser to compare with its own."""
     return zlib.adler32(levels.tobytes())
-
-
-def cell_numbers(shape: Shape, rows: int, columns: int) -> np.ndarray:
-    row, column = np.arange(shape[0]) * rows // shape[0], np.arange(shape[1]) * columns // shape[1]
-    return row[:, None] * columns + column
 
 
 def as_runs(inside: np.ndarray) -> list[tuple[int, int]]:

@@ -43,14 +43,14 @@ def eager(module: nn.Module, note: str = "") -> Backend:
     return Backend("eager", "float32", module, note)
 
 
-def fastest(module: nn.Module, probes: Tensor, cache: ExportCache | None) -> Backend:
+def fastest(module: nn.Module, probes: Tensor, cache: ExportCache | None, strokes: bool = True) -> Backend:
     """Try the fast path for the probes' device, and fall back with a note that says why."""
     if probes.device.type != "cpu":
         return _mixed_precision(module, probes)
     if sum(parameter.numel() for parameter in module.parameters()) < _WORTH_EXPORTING:
         return eager(module)
     try:
-        return _onnx(module, probes, cache)
+        return _onnx(module, probes, cache, strokes)
     except Exception as error:  # the exporter raises whatever the model's own code does
         reason = (
             str(error) if isinstance(error, _Disagrees) else f"the export failed ({type(error).__name__})"
@@ -90,23 +90,24 @@ def _verify(forward: Forward, module: nn.Module, probes: Tensor, tolerance: floa
         raise _Disagrees("its scores differed from the model's own")
 
 
-def _onnx(module: nn.Module, probes: Tensor, cache: ExportCache | None) -> Backend:
+def _onnx(module: nn.Module, probes: Tensor, cache: ExportCache | None, strokes: bool) -> Backend:
     def verified(graph: bytes) -> onnx_runtime.Session:
         session = onnx_runtime.Session(graph)
         _verify(session, module, probes, _FLOAT32_TOLERANCE)
         return session
 
     def checked(graph: bytes) -> Backend:
-        plain = batched = verified(graph)
+        batched = None
         with suppress(Exception):  # the plain graph serves wherever the rewritten one fails or disagrees
             if (rewritten := winograd.rewrite(graph)) is not None:
                 batched = verified(rewritten)
+        plain = verified(graph) if strokes or batched is None else batched
+        factor, batched = (1, plain) if batched is None else (3, batched)
 
         # Winograd's kernels are four times as large, and each batch reads them all. A stroke is one picture.
         def in_turn(images: Tensor, priority: Priority) -> Tensor:
             return (plain if priority is Priority.LIVE else batched).giving_way(images)
 
-        factor = 1 if batched is plain else 3
         return Backend(
             "onnxruntime", "float32", batched, "", factor, onnx_runtime.torch_on_one_thread, in_turn
         )

@@ -49,6 +49,7 @@ class Engine:
         self.layer_prefix = layer_prefix
         self._cache = cache
         self._accelerate = accelerate
+        self._strokes = True  # whether the editor may call, which costs a second compiled form
         self._prepared: dict[str, Any] = {}
         budget = _CPU_BATCH_VALUES if device.type == "cpu" else _GPU_BATCH_VALUES
         self._batch_size = budget // math.prod(input_shape)
@@ -82,7 +83,7 @@ class Engine:
             "Compiling the model",
             run,
             lambda: backends.fastest(
-                self.module, backends.probe_images(self.input_shape, self.device), self._cache
+                self.module, backends.probe_images(self.input_shape, self.device), self._cache, self._strokes
             ),
         )
 
@@ -101,7 +102,9 @@ class Engine:
     def for_part(self, module: nn.Module, outputs: int, cache: ExportCache | None) -> "Engine":
         """An engine for a module made from this one, which gives other numbers for the same pictures."""
         given = {"max_batch": self.max_batch, "cache": cache, "accelerate": self._accelerate}
-        return Engine(module, self.input_shape, outputs, self.device, **given)  # type: ignore[arg-type]
+        part = Engine(module, self.input_shape, outputs, self.device, **given)  # type: ignore[arg-type]
+        part._strokes = False
+        return part
 
     def in_batches(self, count: int, work: Callable[[slice], Tensor], run: Run) -> Tensor:
         return torch.cat(list(self.batches(count, work, run)))
@@ -131,6 +134,10 @@ class Engine:
             pictures = min(run.batch_size or self._batch_size * factor, self.max_batch)
             if QUEUE.is_live:  # a stroke has to wait for this batch, or else wastes it
                 pictures = min(pictures, max(self._batch_size * factor // 3, 1))
+            elif (
+                factor > 1 and not run.batch_size and count - start <= min(pictures * 4 // 3, self.max_batch)
+            ):
+                pictures = count - start  # a short last batch would run well below full speed
             size = min(max(pictures // passes, 1), count - start)
             try:
                 with self.turn(run):

@@ -9,6 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from explainers.features.grid import cell_numbers
+
 Fill = Literal["mean", "black", "white", "blur"]
 Baseline = Fill | Tensor
 
@@ -101,10 +103,9 @@ class ImageFeatures:
         return Regions(index.to(self.x.device), len(found))
 
     def cells(self, rows: int, columns: int) -> Regions:
-        """A grid, numbered row by row."""
-        height, width = self.shape
-        row, column = torch.arange(height) * rows // height, torch.arange(width) * columns // width
-        return Regions((row[:, None] * columns + column).to(self.x.device), rows * columns)
+        return Regions(
+            torch.from_numpy(cell_numbers(self.shape, rows, columns)).to(self.x.device), rows * columns
+        )
 
     def blurred(self, sigma: float, reach: int) -> Tensor:
         kernel = torch.exp(-0.5 * (torch.arange(-reach, reach + 1).to(self.x) / sigma) ** 2)

@@ -31,9 +31,8 @@ _LINEAR_IN_FIRST = (
     | AVERAGES
     | _SPLITS
     | operators(
-        "neg zero cat stack cumsum as_strided diagonal tril triu unfold im2col col2im "
-        "index index_put index_select gather "
-        "constant_pad_nd reflection_pad1d reflection_pad2d reflection_pad3d "
+        "neg zero cat stack cumsum as_strided diagonal tril triu unfold im2col col2im index index_put "
+        "index_select gather constant_pad_nd reflection_pad1d reflection_pad2d reflection_pad3d "
         "replication_pad1d replication_pad2d replication_pad3d grid_sampler_2d cudnn_grid_sampler "
         "upsample_nearest1d upsample_nearest2d upsample_nearest3d _upsample_nearest_exact2d "
         "upsample_linear1d upsample_bilinear2d upsample_bicubic2d upsample_trilinear3d "

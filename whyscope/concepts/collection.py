@@ -1,6 +1,5 @@
 """The pieces of many pictures, with their activations, and strips of those that show a concept best."""
 
-import functools
 from dataclasses import dataclass
 from typing import Self
 
@@ -89,14 +88,9 @@ class Collection:
         is_repeat = ~np.isin(np.arange(len(best)), np.unique(self.pictures[best], return_index=True)[1])
         return tuple(map(self._patch, best[is_repeat.argsort(kind="stable")[:length]]))
 
-    @functools.cached_property
-    def _pixels(self) -> "functools._lru_cache_wrapper[np.ndarray]":
-        source = self.source
-        return functools.lru_cache(128)(lambda index: source.prepared(index).pixels)
-
     def _patch(self, row: int) -> Patch:
         index, (left, top, right, bottom) = int(self.pictures[row]), self.boxes[row]
-        pixels = self._pixels(index)
+        pixels = self.source.prepared(index).pixels
         if self.masks is not None:
             pixels = veiled(pixels, 0.25 + 0.75 * self.cover(row))
         image = as_image(pixels[top:bottom, left:right])

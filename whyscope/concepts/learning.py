@@ -38,10 +38,8 @@ class Learned:
         if atoms < count:
             raise WhyscopeError(
                 f"These {len(pieces.here):,} pieces can carry {atoms} concept{'s' * (atoms != 1)}, not "
-                f"{count}: each needs "
-                f"{PIECES_A_CONCEPT} pieces and a direction of its own among the layer's "
-                f"{pieces.here.shape[1]:,} "
-                "channels. Ask for fewer, or give more varied pictures."
+                f"{count}: each needs {PIECES_A_CONCEPT} pieces and a direction of its own among the layer's "
+                f"{pieces.here.shape[1]:,} channels. Ask for fewer, or give more varied pictures."
             )
         dictionary = learn(kind, pieces.here, atoms, settings.seed, run)
         ranked = _ranked(dictionary, pieces.here)

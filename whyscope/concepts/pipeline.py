@@ -23,7 +23,7 @@ from whyscope.concepts.reader import Reader
 from whyscope.concepts.sample import draw
 from whyscope.concepts.settings import FEWEST_PICTURES, ConceptSettings
 from whyscope.evaluation.pairing import Pairing
-from whyscope.evaluation.source import Source
+from whyscope.evaluation.source import RememberingSource, Source
 from whyscope.inputs.datasets import DataSet
 from whyscope.inputs.datasets.unlabelled import is_unlabelled
 from whyscope.model import Model
@@ -59,7 +59,8 @@ class _Search:
         parts: Parts,
         run: Run,
     ) -> None:
-        self.model, self.source, self.settings, self.parts, self.run = model, source, settings, parts, run
+        self.model, self.settings, self.parts, self.run = model, settings, parts, run
+        self.source = source = RememberingSource(source.data, source.preprocessing, source.unreadable)
         self.target, self.crop = class_index(settings.target, model.labels), self._crop()
         self.reader = Reader.at(model, settings.layer, run, nonlinear=settings.importance == "tcav")
         self.sample = draw(

@@ -51,8 +51,7 @@ class Reader:
         except DoesNotFit as error:
             raise WhyscopeError(
                 f"Concepts cannot be found in {model.name}, because {error}. Choose a convolutional network "
-                "or "
-                "a vision transformer."
+                "or a vision transformer."
             ) from error
         earlier = cut_before(found, cut, finer=True)
         identity = digest_of([model.network.digest, cut.layer.name, earlier and earlier.layer.name, _VERSION])

@@ -133,15 +133,12 @@ def _require_enough(sample: Sample, reader: Reader, target: int) -> None:
     if not found and len(asked):
         raise WhyscopeError(
             f"The model calls none of the {len(asked)} pictures “{short_label(labels[target])}”; most often "
-            "it "
-            f"says “{short_label(labels[np.bincount(asked).argmax()])}”. Concepts are learned from pictures "
-            "that "
-            "it recognises, so choose that class or other pictures."
+            f"it says “{short_label(labels[np.bincount(asked).argmax()])}”. Concepts are learned from "
+            "pictures that it recognises, so choose that class or other pictures."
         )
     if found < FEWEST_PICTURES:
         raise WhyscopeError(
             f"Concepts need at least {FEWEST_PICTURES} pictures that the model calls "
             f"“{short_label(labels[target])}”, and it calls {found} of {len(asked)} so. Add pictures: 50 or "
-            "more "
-            "give steadier concepts."
+            "more give steadier concepts."
         )

@@ -59,9 +59,8 @@ def by_conceptshap(sample: Sample, game: ConceptGame, seed: int) -> Scores:
     if min(is_class.sum(), (~is_class).sum()) < _FEWEST_OF_EACH_SIDE:
         raise WhyscopeError(
             "ConceptSHAP asks how well the concepts tell the class from others, so it needs "
-            f"{_FEWEST_OF_EACH_SIDE} "
-            "pictures of the class and as many of other classes. Give a data set, or choose another "
-            "importance."
+            f"{_FEWEST_OF_EACH_SIDE} pictures of the class and as many of other classes. Give a data set, or "
+            "choose another importance."
         )
     cut, cosines = game.head.cut, []
     for state in sample.states:

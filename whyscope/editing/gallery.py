@@ -57,6 +57,8 @@ def members(data: DataSet) -> np.ndarray:
 
 
 def is_indexed(data: DataSet, model: Model) -> bool:
+    if model.network.cacheable:
+        return galleries.exists(_key(data, model))
     return _stored(data, model) is not None
 
 

@@ -7,9 +7,9 @@ from torch import Tensor
 
 from explainers.editing.correspondence import SHORTLIST, SIDE, Matches, nearest, vote, voters_for
 from explainers.editing.levels import cell_means
-from explainers.editing.painting import cell_numbers
 from explainers.engine.run import Run
 from explainers.errors import WhyscopeError
+from explainers.features.grid import cell_numbers
 from whyscope.charts.look import as_image
 from whyscope.editing.gallery import Gallery
 from whyscope.editing.meaning import Meaning, Neighbour, WhatIf, lead_of, veiled

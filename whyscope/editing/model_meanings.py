@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 
 from explainers.editing.masking import Filling, Masking
-from explainers.editing.painting import cell_numbers
 from explainers.editing.weighting import Weighting
 from explainers.engine.parts import chunks
 from explainers.engine.run import Run
 from explainers.errors import DoesNotFit, WhyscopeError
+from explainers.features.grid import cell_numbers
 from explainers.features.image import FILL_NAMES, describe_baseline
 from explainers.game import Target, require_finite
 from whyscope.editing.meaning import Meaning, WhatIf, lead_of, veiled
@@ -95,8 +95,7 @@ class Weighted(_OfModel):
         rows, columns = self._weighting.layer.grid
         self.sentence = (
             f"The picture stays whole. The transformer attends to each of its {columns} × {rows} patches "
-            "only "
-            "as much as the map keeps it."
+            "only as much as the map keeps it."
             if self._weighting.in_attention
             else f"The picture stays whole. The network's last {columns} × {rows} features are weighted by "
             "the map, and only what follows them runs again. What counts is how places compare, not how much "

@@ -20,6 +20,7 @@ from whyscope.inputs.preprocessing import Prepared, Preprocessing
 FEWEST_A_CLASS = 10
 _HELD_OUT_SHARE = 0.25
 _THUMBNAIL_SIDE = 112
+_REMEMBERED_BYTES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,22 @@ class Source:
             skipped=self.skipped,
             notes=(*self.data.notes, *notes),
         )
+
+
+@dataclass(frozen=True)
+class RememberingSource(Source):
+    """For work that returns to its first pictures several times, since a large photo is slow to decode."""
+
+    _kept: dict[int, tuple[np.ndarray, tuple[int, int, int, int]]] = field(default_factory=dict)
+
+    def prepared(self, index: int) -> Prepared:
+        if index in self._kept:
+            pixels, crop = self._kept[index]
+            return Prepared(pixels, self.preprocessing.normalise(pixels), crop)
+        seen = super().prepared(index)
+        if len(self._kept) * seen.pixels.nbytes < _REMEMBERED_BYTES:
+            self._kept[index] = seen.pixels, seen.crop
+        return seen
 
 
 def small_uri(pixels: np.ndarray) -> str:

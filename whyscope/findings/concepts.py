@@ -50,7 +50,11 @@ def importance_in_words(bank: Bank, place: int) -> str:
     concept = bank.concepts[place]
     if concept.chance is None:
         return f"{concept.importance:.2f}".replace("-", "−")
-    return f"{concept.importance:.2f}, {'significant' if concept.chance < LEVEL else 'could be chance'}"
+    chance = "p < 0.001" if concept.chance < 0.001 else f"p = {concept.chance:.2g}"
+    return (
+        f"{concept.importance:.2f}, {'significant' if concept.chance < LEVEL else 'could be chance'} "
+        f"({chance})"
+    )
 
 
 def strip(patches: tuple[Patch, ...], heading: str = "") -> Gallery:
@@ -256,9 +260,7 @@ def own_concept(bank: Bank, name: str, tested: OwnConcept) -> Finding:
         topic="Your concept",
         headline=f"“{name}” {effect} “{bank.label}”",
         summary=f"Its TCAV score at the layer “{bank.layer}” is {tested.score:.2f}, where one half is chance "
-        f"({chance}, "
-        "from "
-        f"{tested.examples} examples). The concept is whatever sets these examples apart from the unrelated "
-        "pictures, which may be more than you meant.",
+        f"({chance}, from {tested.examples} examples). The concept is whatever sets these examples apart "
+        "from the unrelated pictures, which may be more than you meant.",
     )
     return found.model_copy(update={"notes": tested.notes})

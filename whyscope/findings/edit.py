@@ -18,8 +18,7 @@ from whyscope.results import Explanation
 _WHOSE = "Whatever the edit means on the page, this removes pixels and watches the model's own class."
 _TIES = (
     "Pixels of equal level are removed in a random order, and such speckle lowers any score. So set each "
-    "curve "
-    "against its own controls, and not against the other map's."
+    "curve against its own controls, and not against the other map's."
 )
 
 

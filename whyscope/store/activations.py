@@ -1,17 +1,13 @@
 """Activations of single pictures, kept so that another dictionary needs no new pass. They only save time."""
 
-import io
 import os
-import zipfile
 from contextlib import suppress
 from typing import Protocol
-
-import numpy as np
 
 from explainers.engine.parts import Arrays
 from explainers.errors import WhyscopeError
 from whyscope.paths import data_folder
-from whyscope.store.files import write_whole
+from whyscope.store.arrays import read_arrays, write_arrays
 
 MAX_BYTES = 4_000_000_000
 _MAX_BYTES_IN_MEMORY = 500_000_000
@@ -28,18 +24,13 @@ class Shelf(Protocol):
 class OnDisk:
     def read(self, key: str) -> Arrays | None:
         path = data_folder("activations") / f"{key}.npz"
-        try:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-                found = dict(arrays)
-            os.utime(path)
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
-            return None
-        return found
+        with suppress(OSError):
+            os.utime(path)  # the least recently read go first
+        return read_arrays(path)
 
     def keep(self, key: str, arrays: Arrays) -> None:
-        np.savez(buffer := io.BytesIO(), allow_pickle=False, **arrays)
         with suppress(WhyscopeError):  # on a full disk they are computed again
-            write_whole(data_folder("activations") / f"{key}.npz", buffer.getvalue())
+            write_arrays(data_folder("activations") / f"{key}.npz", arrays)
 
     def prune(self) -> None:
         with suppress(OSError):

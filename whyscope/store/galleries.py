@@ -13,18 +13,24 @@ from numpy.lib import format as npy
 from explainers.engine.parts import Arrays
 from explainers.errors import WhyscopeError
 from whyscope.paths import data_folder
+from whyscope.store.arrays import read_arrays, write_arrays
 from whyscope.store.files import write_whole
 
 MAX_KEPT = 8
 Index = tuple[np.ndarray, Arrays]  # the cells, which are large; and all else
 
 
+def exists(key: str) -> bool:
+    """Without reading it. The small file is written last, and a cut-off one is no zip."""
+    return _path(key, ".npy").is_file() and zipfile.is_zipfile(_path(key, ".npz"))
+
+
 def read(key: str) -> Index | None:
+    if (arrays := read_arrays(_path(key, ".npz"))) is None:
+        return None
     try:
-        with _path(key, ".npz").open("rb") as file, np.load(file, allow_pickle=False) as small:
-            arrays = dict(small)
         return np.load(_path(key, ".npy"), mmap_mode="r", allow_pickle=False), arrays
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+    except (OSError, ValueError, EOFError):
         return None
 
 
@@ -35,12 +41,10 @@ def keep(key: str, cells: Iterable[np.ndarray], shape: tuple[int, ...], arrays: 
     )
     pieces = (piece.astype("<f2").tobytes() for piece in cells)
     write_whole(_path(key, ".npy"), itertools.chain([header.getvalue()], pieces))
-    np.savez(small := io.BytesIO(), allow_pickle=False, **arrays)
-    write_whole(_path(key, ".npz"), small.getvalue())
+    write_arrays(_path(key, ".npz"), arrays)
     with suppress(OSError):
-        for old in sorted(data_folder("galleries").glob("*.npy"), key=lambda p: p.stat().st_mtime)[
-            :-MAX_KEPT
-        ]:
+        by_age = sorted(data_folder("galleries").glob("*.npy"), key=lambda path: path.stat().st_mtime)
+        for old in by_age[:-MAX_KEPT]:
             old.with_suffix(".npz").unlink(missing_ok=True)
             old.unlink()
     if (index := read(key)) is None:

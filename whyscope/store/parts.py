@@ -1,12 +1,9 @@
 """Finished parts of long work, one file each, and how much of the work is left."""
 
-import io
 import shutil
 import tempfile
 import threading
 import time
-import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -19,7 +16,7 @@ from filelock import FileLock
 from explainers.engine.parts import Arrays, Stage
 from explainers.engine.run import Run
 from whyscope.paths import data_folder
-from whyscope.store.files import write_whole
+from whyscope.store.arrays import read_arrays, write_arrays
 
 KEPT_FOR_DAYS = 14  # after the last part of work that nobody resumed
 
@@ -78,12 +75,12 @@ class KeptParts:
         assert self._folder is not None
         self.run.check()
         path, self._stage = self._folder / f"{name}.npz", stage
-        arrays = _read(path)
-        if arrays is None:
+        if (arrays := read_arrays(path)) is None:
             with self.step(stage, name):
-                _write(path, arrays := make())
-        with self._lock:
-            self._done[stage].add(name)
+                write_arrays(path, arrays := make(), compress=True)
+        else:  # done, but it says nothing of how long a part takes
+            with self._lock:
+                self._done[stage].add(name)
         return arrays
 
     @contextmanager
@@ -135,20 +132,3 @@ def _acquired(lock: FileLock) -> bool:
     with suppress(TimeoutError):
         lock.acquire(timeout=0.5)
     return lock.is_locked
-
-
-def _read(path: Path) -> Arrays | None:
-    try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            return dict(arrays)
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):  # missing or damaged: made again
-        return None
-
-
-def _write(path: Path, arrays: Arrays) -> None:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, values in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, values, allow_pickle=False)
-    write_whole(path, buffer.getvalue())

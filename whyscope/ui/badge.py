@@ -2,14 +2,13 @@
 
 import streamlit as st
 
-from explainers.errors import WhyscopeError
 from explainers.faithfulness.declare import find_metric
 from whyscope.evaluation.case import Rules
 from whyscope.findings import html
 from whyscope.findings.badges import badge
 from whyscope.findings.finding import Cell
 from whyscope.findings.picture import HOW
-from whyscope.jobs.board import BOARD, Status
+from whyscope.jobs.board import Status
 from whyscope.jobs.orders import MapOrder, VerdictOrder
 from whyscope.ui import frame, link
 
@@ -20,21 +19,14 @@ def show_badge(method: str, order: MapOrder | None, status: Status) -> VerdictOr
     verdict = None
     if order is not None and status.result is not None and status.result.complete and not status.running:
         verdict = VerdictOrder(order, status.result, find_metric("deletion"), Rules(seed=order.request.seed))
-    polling = verdict is not None and follow_verdict(verdict).running
+    polling = verdict is not None and frame.follow(verdict).running
     waiting = "A verdict follows the finished map." if status.running else ""
     st.fragment(_row, run_every=_POLL_SECONDS if polling else None)(method, verdict, polling, waiting)
     return verdict
 
 
-def follow_verdict(order: VerdictOrder) -> Status:
-    try:
-        return BOARD.follow(frame.viewer(), order)
-    except WhyscopeError as error:
-        return Status(error=str(error))
-
-
 def _row(method: str, order: VerdictOrder | None, polling: bool, waiting: str) -> None:
-    status: Status = Status() if order is None else follow_verdict(order)
+    status: Status = Status() if order is None else frame.follow(order)
     if polling and not status.running:
         st.rerun()  # only a whole run can stop the polling
     if status.result is not None:

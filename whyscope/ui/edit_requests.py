@@ -6,13 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from explainers.errors import WhyscopeError
 from whyscope.charts.look import Look
 from whyscope.editing.desk import Desk
 from whyscope.editing.proposals import Goal
 from whyscope.editing.subject import Subject
 from whyscope.formats import FORMATS, mask_png
-from whyscope.jobs.board import BOARD, Order, Status
+from whyscope.jobs.board import Order, Status
 from whyscope.jobs.edit_orders import ComparisonOrder, ProposalOrder
 from whyscope.results import Explanation, file_stem
 from whyscope.store.database import new_id
@@ -127,11 +126,7 @@ def _follow(order: Order) -> Status:
     """A finished one is remembered here, or the board might forget it and run it again."""
     finished = st.session_state.setdefault("finished-requests", {})
     if order.key not in finished:
-        try:
-            status = BOARD.follow(frame.viewer(), order)
-        except WhyscopeError as error:
-            status = Status(error=str(error))
-        if status.running:
+        if (status := frame.follow(order)).running:
             return status
         finished[order.key] = status
         for old in list(finished)[:-20]:

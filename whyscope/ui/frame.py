@@ -12,7 +12,7 @@ import streamlit as st
 from explainers.errors import WhyscopeError
 from whyscope.charts.panel import CSS as PANEL_CSS
 from whyscope.findings.html import CSS as FINDINGS_CSS
-from whyscope.jobs.board import Viewer
+from whyscope.jobs.board import BOARD, Order, Status, Viewer
 from whyscope.server.gate import VISITOR_COOKIE, is_visitor_id
 from whyscope.store.database import new_id
 
@@ -66,3 +66,11 @@ def show_failure(error: Exception) -> bool:
         logging.getLogger(__name__).error("A page failed", exc_info=error)
         notice(f"An unexpected {type(error).__name__} stopped this page. Your choices are kept: reload it.")
     return True
+
+
+def follow(order: Order) -> Status:
+    """A full board is this order's error, and not the page's."""
+    try:
+        return BOARD.follow(viewer(), order)
+    except WhyscopeError as error:
+        return Status(error=str(error))

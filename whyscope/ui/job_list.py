@@ -8,6 +8,7 @@ import streamlit as st
 from explainers.errors import WhyscopeError
 from explainers.faithfulness.roar.rankers import title_of
 from whyscope.charts.captions import duration
+from whyscope.concepts.settings import title_of as concepts_title
 from whyscope.findings.roar import MODE_TITLES
 from whyscope.jobs.task import Task
 from whyscope.store import job_records
@@ -24,7 +25,7 @@ _A_PAGE = 20
 def show_jobs() -> None:
     jobs = job_records.owned_by(frame.viewer().owner)
     if not jobs:
-        frame.notice("No jobs yet. The pages Data set and ROAR start them.", "plain")
+        frame.notice("No jobs yet. The pages Concepts, Data set and ROAR start them.", "plain")
     unfinished = [job.id for job in jobs if job.state in UNFINISHED]
     if unfinished:
         _unfinished(unfinished)
@@ -50,6 +51,9 @@ def describe(job: JobRow) -> str:
     )
     methods = given.get("methods")
     names = ", ".join(title_of(str(name)) for name in methods) if isinstance(methods, list) else ""
+    if task.kind == "concepts":
+        title = concepts_title(*(str(given[part]) for part in ("pieces", "dictionary", "importance")))
+        names = f"{given['n_concepts']} concepts by {title}"
     seed = f"seed {given['seed']}" if given.get("seed") else ""
     return " · ".join(filter(None, (model, MODE_TITLES.get(str(given.get("mode"))), names, seed)))
 

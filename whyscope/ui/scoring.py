@@ -18,7 +18,6 @@ from whyscope.findings.picture import in_numbers, judged
 from whyscope.jobs.board import BOARD, Status
 from whyscope.jobs.orders import VerdictOrder
 from whyscope.ui import frame
-from whyscope.ui.badge import follow_verdict
 from whyscope.ui.finding_view import show_heading
 
 _POLL_SECONDS = 0.6
@@ -32,7 +31,7 @@ def follow_all(orders: Sequence[VerdictOrder]) -> list[Status]:
         statuses.append(
             Status(running=True)
             if waits and not BOARD.has(order)
-            else follow_verdict(replace(order, is_urgent=True))
+            else frame.follow(replace(order, is_urgent=True))
         )
     return statuses
 

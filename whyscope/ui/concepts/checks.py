@@ -28,8 +28,7 @@ def show_checks(shown: Shown) -> None:
 def show_own_concept(shown: Shown) -> None:
     frame.aside(
         f"Does something that you have in mind count for “{shown.bank.label}”? Give a folder of examples, 20 "
-        "or "
-        "more if you can. TCAV sets them against the data set's other classes. They are not stored."
+        "or more if you can. TCAV sets them against the data set's other classes. They are not stored."
     )
     if (lens := shown.lens()) is None:
         return

@@ -73,6 +73,9 @@ def pick_task(chosen: Chosen) -> Task | None:
             options = _pick_options(model or _trained(chosen))
     for choice in (label, _METHOD, _COUNT):
         choice.complain()
+    parts = tuple(str(options[part]) for part in _PARTS)
+    if parts != METHODS[_METHOD.read()]:
+        frame.aside(f"With the parts swapped under Options, this is {settings.title_of(*parts)}.")
     given = {"method": _METHOD.read(), "n_concepts": _COUNT.read(), "seed": chosen.seed}
     return chosen.task("concepts", target=outputs[label.read()], **given, **options)
 

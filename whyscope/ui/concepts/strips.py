@@ -74,9 +74,8 @@ def _name_field(shown: Shown, place: int) -> None:
 def _importance_html(bank: Bank, place: int) -> str:
     concept, top = bank.concepts[place], max(abs(one.importance) for one in bank.concepts) or 1
     style = f"--share: {max(concept.importance, 0) / top:.1%}; --colour: {colour_of(place)}"
-    words = (
-        f"{IMPORTANCES[bank.settings.importance]} <b>{concept_findings.importance_in_words(bank, place)}</b>"
-    )
+    value = escape(concept_findings.importance_in_words(bank, place))
+    words = f"{IMPORTANCES[bank.settings.importance]} <b>{value}</b>"
     return (
         f'<p class="ws-importance" style="{style}">{words}</p>'
         f'<p class="ws-aside ws-quiet">Adds {signed(concept.adds)} to the logit. '
