@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from explainers.concepts.least_squares import nnls, nnls_jacobian
-from explainers.concepts.nmf import leading_directions, nmf
+from explainers.concepts.nmf import leading_directions, nmf, sparse_semi_nmf
 from explainers.engine.run import Run
 from explainers.errors import WhyscopeError
 
@@ -23,6 +23,7 @@ TITLES: dict[str, str] = {
 }
 PIECES_A_CONCEPT = 5
 _FLAT = 1e-4  # a singular value, as a share of the largest
+_PRICE = 0.15  # of a typical piece's length
 _SAE_STEPS, _SAE_BATCH, _SAE_ACTIVE = 400, 256, 0.3
 
 
@@ -31,7 +32,7 @@ class Dictionary:
     kind: Kind
     atoms: Tensor  # (R, C)
     centre: Tensor  # (C,)
-    own: Tensor  # k-means' centres, or the autoencoder's weights with its bias last. Else empty
+    own: Tensor  # k-means' centres, or the autoencoder's weights with its bias last, or semi-NMF's price
 
     def encode(self, rows: Tensor) -> Tensor:
         """(..., C) to (..., R)."""
@@ -45,7 +46,7 @@ class Dictionary:
             along = flat @ self.atoms.T
             codes = along.relu() * functional.one_hot(along.argmax(1), len(self.atoms))
         else:
-            codes = nnls(flat, self.atoms)
+            codes = nnls(flat, self.atoms, float(self.own.sum()))
         return codes.unflatten(0, rows.shape[:-1])
 
     def decode(self, codes: Tensor) -> Tensor:
@@ -90,8 +91,11 @@ def learn(kind: Kind, pieces: Tensor, count: int, seed: int, run: Run) -> Dictio
         atoms = own - centre
     elif kind == "sae":
         atoms, own = _autoencoder(rows, count, seed, run)
+    elif kind == "semi_nmf":
+        own = _PRICE * rows.norm(dim=1).median()[None]
+        atoms = sparse_semi_nmf(rows, _k_means(rows, count, seed), float(own), run)
     else:
-        atoms = nmf(rows, count, seed, run, signed=kind == "semi_nmf")
+        atoms = nmf(rows, count, seed, run)
     return Dictionary(kind, functional.normalize(atoms, dim=1), centre, own)
 
 

@@ -18,10 +18,10 @@ def descend(codes: Tensor, gram: Tensor, products: Tensor, signed: bool = False)
     return codes
 
 
-def nnls(rows: Tensor, atoms: Tensor) -> Tensor:
-    """(N, R) codes of 0 or more, for (N, C) rows and (R, C) atoms."""
+def nnls(rows: Tensor, atoms: Tensor, price: float = 0.0) -> Tensor:
+    """(N, R) codes of 0 or more, for (N, C) rows and (R, C) atoms. Each unit of code costs `price`."""
     gram = atoms @ atoms.T
-    return torch.cat([_solved(gram, part @ atoms.T) for part in rows.split(_ROWS_AT_ONCE)])
+    return torch.cat([_solved(gram, part @ atoms.T - price) for part in rows.split(_ROWS_AT_ONCE)])
 
 
 def nnls_jacobian(codes: Tensor, atoms: Tensor) -> Tensor:

@@ -70,7 +70,8 @@ def test_pca_equals_scikit_learns():
 def test_every_dictionary_rebuilds_planted_pieces_repeats_for_a_seed_and_has_its_jacobian(kind):
     pieces, atoms = planted(signed=kind == "semi_nmf")
     found, again = (learn(kind, pieces, 4, 3, Run()) for _ in range(2))
-    assert found.atoms.equal(again.atoms) and quality.reconstruction(found, pieces)[0] < 0.06
+    most = 0.16 if kind == "semi_nmf" else 0.06  # whose price shortens each amount
+    assert found.atoms.equal(again.atoms) and quality.reconstruction(found, pieces)[0] < most
     np.testing.assert_allclose(found.atoms.norm(dim=1), 1, rtol=1e-5)
     if kind in ("nmf", "kmeans", "sae"):
         assert quality.likeness(found.atoms, atoms) > 0.98
@@ -78,6 +79,13 @@ def test_every_dictionary_rebuilds_planted_pieces_repeats_for_a_seed_and_has_its
     if kind in ("pca", "kmeans", "sae"):
         expected = torch.autograd.functional.jacobian(lambda row: found.encode(row[None])[0], pieces[0])
         np.testing.assert_allclose(found.jacobian(pieces[0]), expected, atol=1e-6)
+
+
+def test_semi_nmf_gives_each_kind_of_piece_a_concept_of_its_own():
+    pieces = planted(signed=True, noise=0.3)[0]
+    codes = learn("semi_nmf", pieces, 4, 0, Run()).encode(pieces)
+    assert sorted(len({row % 4 for row in column.topk(60).indices.tolist()}) for column in codes.T) == [1] * 4
+    assert (codes > 0).sum(1).float().mean() < 1.1
 
 
 def test_nmf_lies_between_pca_and_k_means_and_noise_is_not_stable():

@@ -120,7 +120,8 @@ class Bank(BaseOutcome):
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         count, (atoms, channels) = len(self.concepts), self.atoms.shape
-        own = {"kmeans": (atoms, channels), "sae": (atoms, channels + 1)}.get(self.dictionary, (0,))
+        sizes = {"kmeans": (atoms, channels), "sae": (atoms, channels + 1), "semi_nmf": (1,)}
+        own = sizes.get(self.dictionary, (0,))
         if not (
             (self.centre.shape, self.own.shape) == ((channels,), own)
             and self.slopes.shape[1:] == self.counterexamples.shape[1:] == (channels,)

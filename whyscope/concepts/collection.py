@@ -20,6 +20,7 @@ from whyscope.evaluation.source import Source
 
 _MOST_CELLS = 20_000
 _CHOICE = 3  # times a strip's length. Further down, pieces hardly show the concept
+_CROPS_A_PICTURE = 16
 _SIDE, _SHARP_BELOW = 96, 24  # pixels
 
 
@@ -84,7 +85,11 @@ class Collection:
 
     def strip(self, rows: np.ndarray, length: int) -> tuple[Patch, ...]:
         """From the first of these rows. Different pictures go first, so no one photo passes for a concept."""
-        best = rows[: _CHOICE * length]
+        # Neighbouring cells are much alike, so one picture's would fill the whole choice.
+        alike = (
+            len(self.pictures) // (_CROPS_A_PICTURE * len(np.unique(self.pictures))) if self.are_cells else 1
+        )
+        best = rows[: _CHOICE * length * max(alike, 1)]
         is_repeat = ~np.isin(np.arange(len(best)), np.unique(self.pictures[best], return_index=True)[1])
         return tuple(map(self._patch, best[is_repeat.argsort(kind="stable")[:length]]))
 
