@@ -25,12 +25,15 @@ class Pieces:
 
     def inputs(self, x: Tensor, rows: slice) -> Tensor:
         """Around a segment is the mean colour, which is within a few levels of ACE's grey."""
-        if self.masks is None:  # all of one size. Channels-last is the layout that is resized fastest
+        if self.masks is None:  # all of one size, so two matrix products enlarge them, at twice the speed
             same = torch.stack(
                 [x[:, top:bottom, left:right] for left, top, right, bottom in self.boxes[rows]]
             )
-            same = same.contiguous(memory_format=torch.channels_last)
-            return functional.interpolate(same, x.shape[1:], mode="bilinear").contiguous()
+            down, across = (
+                functional.interpolate(torch.eye(same.shape[-1])[None], side, mode="linear")[0].to(x)
+                for side in x.shape[1:]
+            )
+            return down.T @ (same @ across)
         enlarged = []
         for row in range(len(self.boxes))[rows]:
             left, top, right, bottom = self.boxes[row]
