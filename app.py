@@ -13,6 +13,7 @@ PAGES = {
     "concepts": "Concepts",
     "data": "Data set",
     "roar": "ROAR",
+    "models": "Models",
     "jobs": "Jobs",
     "report": "Report",
 }

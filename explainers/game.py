@@ -13,6 +13,7 @@ from explainers.engine.run import Run
 from explainers.engine.seeding import Pause
 from explainers.errors import DoesNotFit, WhyscopeError
 from explainers.features.image import ImageFeatures
+from explainers.links import scores_of
 
 Output = Literal["logit", "probability"]
 
@@ -31,9 +32,8 @@ class Target:
     def in_words(self, output: Output) -> str:
         return output if self.versus is None else f"gap in {output}"
 
-    def select(self, logits: Tensor, output: Output) -> Tensor:
-        """(N, K) logits to the (N,) numbers that are explained."""
-        scores = logits.softmax(1) if output == "probability" else logits
+    def select(self, scores: Tensor) -> Tensor:
+        """(N, K) to (N,)."""
         chosen = scores[:, self.index]
         return chosen if self.versus is None else chosen - scores[:, self.versus]
 
@@ -59,6 +59,10 @@ class Game:
     def logit_in_words(self) -> str:
         return self.target.in_words("logit")
 
+    def select(self, logits: Tensor, output: Output) -> Tensor:
+        """(N, K) logits to the (N,) numbers that are explained."""
+        return self.target.select(scores_of(logits, self.engine.link) if output == "probability" else logits)
+
     def generator(self) -> torch.Generator:
         """On the CPU, so that a seed means the same draws on every device."""
         return torch.Generator().manual_seed(self.seed)
@@ -66,7 +70,7 @@ class Game:
     def score(self, image: Tensor, output: Output) -> float:
         """The model's own float32 output for one input."""
         logits = require_finite(self.engine.logits(image[None], self.run), "for the picture or its baseline")
-        return float(self.target.select(logits, output))
+        return float(self.select(logits, output))
 
     def logits_keeping(self, count: int, keep: Callable[[slice], Tensor], reference: Tensor) -> Tensor:
         """Logits for `count` inputs with features removed. `keep` makes each batch's masks when it is due.
@@ -81,7 +85,7 @@ class Game:
         self, count: int, keep: Callable[[slice], Tensor], reference: Tensor, output: Output
     ) -> Tensor:
         """The explained output for each of those inputs, on the CPU."""
-        return self.read_keeping(count, keep, reference, lambda logits: self.target.select(logits, output))
+        return self.read_keeping(count, keep, reference, lambda logits: self.select(logits, output))
 
     def read_keeping(
         self, count: int, keep: Callable[[slice], Tensor], reference: Tensor, read: Callable[[Tensor], Tensor]
@@ -106,7 +110,7 @@ class Game:
             module = self.engine.prepared("Copying the model", self.run, self.engine.private_copy)
             with torch.enable_grad():
                 leaf = images.detach().to(self.engine.device).requires_grad_()
-                scores = self.target.select(module(leaf.clone()), output)
+                scores = self.select(module(leaf.clone()), output)
                 return scores.detach(), input_gradient(scores.sum(), leaf)
 
         def with_gradients(images: Tensor) -> tuple[Tensor, Tensor]:

@@ -12,7 +12,7 @@ from whyscope.ui.picture_picker import SAVED
 card, picture, _, device, seed = settings.pick_sidebar(editing=True)
 orders: list[Order] = []
 
-if (model := model_picker.loaded(card, device)) is not None:
+if (model := model_picker.framed(model_picker.loaded(card, device))) is not None:
     frame.heading("What if it saw only this?", "Paint parts away, or bring them back.")
     with st.container(horizontal=True, vertical_alignment="bottom", key="edit-choices"):
         subject = edit_start.pick_subject(model, picture)

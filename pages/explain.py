@@ -15,7 +15,7 @@ card, picture, look, device, seed = settings.pick_sidebar()
 
 if (saved := SAVED.read()) is not None:
     show_saved(saved, look)
-elif (model := model_picker.loaded(card, device)) is None:
+elif (model := model_picker.framed(model_picker.loaded(card, device))) is None:
     BOARD.keep_only(viewer, [])
 else:
     question = ask(model, card.title, picture)

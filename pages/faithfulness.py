@@ -20,7 +20,7 @@ if SAVED.read() is not None:
     frame.notice(
         "To judge a saved result, open the Edit page and choose “Judge my map”. Or choose a picture.", "plain"
     )
-elif (model := model_picker.loaded(card, device)) is None:
+elif (model := model_picker.framed(model_picker.loaded(card, device))) is None:
     BOARD.keep_only(viewer, [])
 else:
     frame.heading(

@@ -4,7 +4,7 @@ import math
 import numbers
 import os
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -50,22 +50,24 @@ PictureLike = str | os.PathLike[str] | Image.Image
 
 
 def load_model(
-    source: str | os.PathLike[str] | nn.Module,
+    source: str | os.PathLike[str] | nn.Module | Callable[..., Any],
     *,
     device: str | None = None,
     backend: str = "auto",
+    run_factory: bool = False,
     **card: Any,
 ) -> Model:
-    """Load a catalogue name, a model card or a live module, which is copied and never changed.
+    """Load a model by its name, from a checkpoint, an ONNX file, a folder or a card, or as a live object.
 
     `device` is auto, cpu, cuda, cuda:N or mps. `backend="eager"` turns off ONNX Runtime and mixed
-    precision. Other keywords are the card's fields, such as input_size, mean, std and labels.
+    precision. `run_factory=True` lets a card run the Python that it names. Other keywords are the card's
+    fields, such as architecture, input_size, mean, std and labels. Read `notes` for what was guessed.
     """
-    return Model.load(source, device=device, backend=backend, card=card)
+    return Model.load(source, device=device, backend=backend, card=card, run_factory=run_factory)
 
 
 def predict(model: Model, x: PictureLike) -> Prediction:
-    """The model's probability for each class."""
+    """The model's probability for each class, or a regression's values."""
     return _loaded(model).predict(read_photo(x))
 
 

@@ -1,12 +1,12 @@
 """A loaded model: its network, ready to run on a device."""
 
+import functools
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import torch
-from torch import nn
 
 from explainers.engine.backends import Backend, probe_images, scores_each_alone
 from explainers.engine.devices import choose_device
@@ -17,10 +17,11 @@ from explainers.errors import WhyscopeError
 from explainers.faithfulness.many_maps import Explainable
 from explainers.features.image import ImageFeatures
 from explainers.game import Game, Target, require_finite
+from explainers.links import scores_of
 from whyscope.inputs.images import Photo
 from whyscope.inputs.preprocessing import Prepared
 from whyscope.loading.download import DownloadProgress
-from whyscope.loading.network import Network, load_network
+from whyscope.loading.network import Network, Source, load_network
 from whyscope.results import Prediction
 from whyscope.store.exports import StoredExport
 
@@ -35,26 +36,26 @@ def default_device() -> str:
 class Model:
     network: Network
     engine: Engine
-    source: str | None  # None for a live module
+    source: str | None  # None for a live module or a function
     keywords: dict[str, Any]  # what else `load_model` needs to load it again
 
     @classmethod
     def load(
         cls,
-        source: str | os.PathLike[str] | nn.Module,
+        source: Source,
         *,
         device: str | None = None,
         backend: str = "auto",
         card: Mapping[str, Any] | None = None,
+        run_factory: bool = False,
         progress: DownloadProgress | None = None,
     ) -> Self:
         chosen = choose_device(device or default_device())
         if backend not in ("auto", "eager"):
             raise WhyscopeError(f"backend must be auto or eager, not {backend!r}.")
         fields = dict(card or {})
-        if "progress" in fields:  # would pass for `load_network`'s own argument
-            raise WhyscopeError("There is no field 'progress'. To watch a download, run `whyscope fetch`.")
-        network = load_network(source, progress=progress, **fields)
+        network = load_network(source, fields, run_factory=run_factory is True, progress=progress)
+        foreign = network.foreign
         shape = (network.preprocessing.channels, *network.preprocessing.input_size)
         with torch.inference_mode(False), QUEUE.turn(Run()):
             independent = scores_each_alone(network.module, probe_images(shape, torch.device("cpu"))[:3])
@@ -62,20 +63,41 @@ class Model:
                 network.module,
                 shape,
                 len(network.labels),
-                chosen,
+                chosen if foreign is None else torch.device("cpu"),
                 max_batch=MAX_BATCH if independent else 1,
                 cache=StoredExport(network.digest) if network.cacheable else None,
-                accelerate=backend == "auto",
+                accelerate=backend == "auto" and foreign is None,
                 layer_prefix=network.layer_prefix,
+                link=network.link,
+                closed=foreign and foreign.closed,
+                runs_as=foreign.runs_as if foreign else "eager",
             )
-        keywords = {
-            name: getattr(network.preprocessing, name, value)
-            for name, value in fields.items()
-            if name not in _NO_EFFECT_ON_VALUES
-        }
+        keywords = _keywords(network, fields)
         if backend != "auto":
             keywords["backend"] = backend
-        return cls(network, engine, None if isinstance(source, nn.Module) else os.fspath(source), keywords)
+        return cls(
+            network, engine, os.fspath(source) if isinstance(source, str | os.PathLike) else None, keywords
+        )
+
+    @functools.cached_property
+    def uncropped(self) -> Self:
+        """The same weights, shown the whole picture."""
+        return replace(
+            self, network=self.network.uncropped(), keywords=self.keywords | {"crop_fraction": None}
+        )
+
+    @property
+    def weight_bytes(self) -> int:
+        module = self.network.module
+        own = sum(tensor.nbytes for tensor in (*module.parameters(), *module.buffers()))
+        return own + getattr(self.network.foreign, "held_bytes", 0)
+
+    def require_classes(self, purpose: str) -> None:
+        if self.network.link == "none":
+            raise WhyscopeError(
+                f"{purpose} needs a classifier, and {self.name} predicts a quantity. Explain single pictures "
+                "instead."
+            )
 
     @property
     def name(self) -> str:
@@ -107,7 +129,10 @@ class Model:
         with torch.inference_mode(False):
             logits = self.engine.logits(prepared.tensor[None], Run())[0].cpu()
         require_finite(logits, "for this picture")
-        return Prediction(logits.softmax(0).numpy(), logits.numpy(), self.labels, prepared)
+        link = self.network.link
+        return Prediction(
+            scores_of(logits, link).numpy(), logits.numpy(), self.labels, prepared, link == "none"
+        )
 
     def game(self, seen: Prepared, target: Target, run: Run, seed: int) -> Game:
         x, preprocessing = seen.tensor.to(self.engine.device, copy=True), self.network.preprocessing
@@ -121,3 +146,15 @@ class Model:
     def __repr__(self) -> str:
         notes = "".join(f"\n  {note}" for note in self.notes)
         return f"<Model {self.name}: {len(self.labels)} classes, on {self.device}>{notes}"
+
+
+def _keywords(network: Network, given: Mapping[str, Any]) -> dict[str, Any]:
+    """As they took effect. Labels change no value, but they may have settled how the output is read."""
+    located, fields = network.loaded.located, network.loaded.fields
+    names = [name for name in given if name not in _NO_EFFECT_ON_VALUES]
+    if "labels" in given:
+        names += ["output"] * (network.output != "logits") + ["output_key"] * (
+            len(network.loaded.output_keys) > 1
+        )
+    keywords = {name: getattr(fields, name, given.get(name)) for name in names}
+    return keywords | ({"run_factory": True} if located and located.card.factory else {})

@@ -3,9 +3,10 @@
 import functools
 import hashlib
 import numbers
+import re
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any, Self
 
@@ -24,11 +25,14 @@ from explainers.game import Target, require_finite
 from whyscope.classes import resolve_target
 from whyscope.inputs.images import Photo
 from whyscope.inputs.preprocessing import Prepared
+from whyscope.inputs.whole import Whole
 from whyscope.model import Model
 from whyscope.results import Explanation, Prediction, Record, digest_of
 from whyscope.version import __version__
 
 MAX_SEED = 2**32 - 1
+_SATURATED = 1e-3
+_LIBRARIES = ("torch", "torchvision", "timm", "transformers", "captum", "shap")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +44,7 @@ class Request:
     target: Target
     seed: int
     notes: tuple[str, ...]
+    whole: Whole | None
     facts: dict[str, Any]  # the record, less what is known only once the model is compiled
 
     @classmethod
@@ -63,7 +68,7 @@ class Request:
             {k: pictures.to_tensors(v) for k, v in options.items()}, declared.name
         )
         prediction = prediction or model.predict(photo)
-        chosen = resolve_target(target, model.labels, int(prediction.logits.argmax()))
+        chosen = resolve_target(target, model.labels, prediction.first)
         facts = facts_of(model, prediction.seen, chosen, photo.name, sample) | {
             "method": declared.name,
             "method_version": declared.version,
@@ -71,7 +76,9 @@ class Request:
             "seed": seed,
         }
         notes = model.notes + photo.notes + prediction.seen.notes(photo.image)
-        return cls(model, prediction, declared, parsed, chosen, seed, notes, facts)
+        return cls(
+            model, prediction, declared, parsed, chosen, seed, notes, Whole.of(photo, prediction.seen), facts
+        )
 
     @functools.cached_property
     def identity(self) -> str:
@@ -112,11 +119,13 @@ class Request:
         values = require_finite(estimate.values.detach().cpu().float(), "in the map").numpy().copy()
         flat = "The map is flat: the method found nothing to tell apart." if np.ptp(values) == 0 else ""
         indices = self.target.classes
+        estimate = self._of_a_quantity(estimate) if self.prediction.are_values else estimate
         return Explanation(
             values=values,
             picture=self.prediction.seen.pixels,
+            whole=self.whole,
             labels=tuple(self.model.labels[index] for index in indices),  # type: ignore[arg-type]
-            probabilities=tuple(float(self.prediction.scores[index]) for index in indices),
+            probabilities=self.prediction.chances(indices),
             output=estimate.output,
             baseline=estimate.baseline,
             base_value=estimate.base_value,
@@ -124,10 +133,36 @@ class Request:
             meaning=estimate.meaning,
             ends=estimate.ends,
             diagnostics=estimate.diagnostics,
-            notes=tuple(filter(None, (flat, estimate.caveat, fallback, *self.notes))),
+            notes=tuple(
+                filter(None, (flat, estimate.caveat, self._saturation(estimate), fallback, *self.notes))
+            ),
             seconds=seconds,
             complete=False,
             record=record,
+        )
+
+    def _of_a_quantity(self, estimate: Estimate) -> Estimate:
+        """Methods speak of logits and probabilities, and for a regression both are its value."""
+        if estimate.output not in ("logit", "probability"):
+            return estimate
+        predicted = float(self.target.select(torch.from_numpy(self.prediction.scores)[None]))
+        return replace(
+            estimate,
+            output="value",
+            meaning=re.sub("logit|probability", "prediction", estimate.meaning),
+            diagnostics=estimate.diagnostics | {"predicted": predicted},
+        )
+
+    def _saturation(self, estimate: Estimate) -> str:
+        chances = self.prediction.chances(self.target.classes)
+        is_squashed = self.model.network.saturates or estimate.output == "probability"
+        if self.method.needs_with(self.options) <= Needs.SCORES or not is_squashed:
+            return ""
+        if not any(abs(chance - 0.5) > 0.5 - _SATURATED for chance in chances):
+            return ""
+        return (
+            "The probability is saturated, so its gradients are nearly flat and this map may mislead. "
+            "RISE and occlusion do not depend on them."
         )
 
 
@@ -200,4 +235,4 @@ def _pixels_digest(pixels: np.ndarray) -> str:
 
 @functools.cache
 def library_versions() -> dict[str, str]:
-    return {"whyscope": __version__, **{name: version(name) for name in ("torch", "captum", "shap")}}
+    return {"whyscope": __version__, **{name: version(name) for name in _LIBRARIES}}

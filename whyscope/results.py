@@ -13,22 +13,35 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 
 from whyscope.editing.edit import Edit
 from whyscope.inputs.preprocessing import Prepared
+from whyscope.inputs.whole import Whole
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Prediction:
-    scores: np.ndarray  # probabilities, by class index
+    scores: np.ndarray  # by class index: probabilities, or a regression's values
     logits: np.ndarray
     labels: tuple[str, ...]
     seen: Prepared
+    are_values: bool = False
 
     def top(self, count: int = 5) -> list[tuple[int, str, float]]:
-        """(index, label, probability), most likely first."""
-        order = np.argsort(-self.logits, kind="stable")[:count]
+        """(index, label, score), most likely first. Quantities stay in their own order."""
+        order = (np.arange(len(self.logits)) if self.are_values else np.argsort(-self.logits, kind="stable"))[
+            :count
+        ]
         return [(int(index), self.labels[index], float(self.scores[index])) for index in order]
 
+    @property
+    def first(self) -> int:
+        """What is explained unless another is asked for."""
+        return 0 if self.are_values else int(self.logits.argmax())
+
+    def chances(self, classes: tuple[int, ...]) -> tuple[float, ...]:
+        return () if self.are_values else tuple(float(self.scores[index]) for index in classes)
+
     def __repr__(self) -> str:
-        return f"<Prediction {'; '.join(f'{label} {score:.1%}' for _, label, score in self.top(3))}>"
+        form = ".4g" if self.are_values else ".1%"
+        return f"<Prediction {'; '.join(f'{label} {score:{form}}' for _, label, score in self.top(3))}>"
 
 
 class Record(BaseModel):
@@ -64,6 +77,7 @@ class Explanation(BaseModel):
 
     values: np.ndarray  # (H, W) float32, at the model's input size
     picture: np.ndarray  # (H, W, C) uint8: what the model saw
+    whole: Whole | None = None  # the original, where the model saw less of it, or another shape
     features: tuple[str, ...] | None = None  # pixels have no names
     labels: tuple[str] | tuple[str, str]  # of the class, and of the one that it is set against
     probabilities: tuple[float, ...] = ()  # what the model gives each of those

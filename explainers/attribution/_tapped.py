@@ -28,7 +28,7 @@ class Tapped:
             self._model, self.window = tap(game.engine, self.layer)
 
     def logit(self, images: Tensor) -> Tensor:
-        return self.game.target.select(self._model(images.clone()), "logit")
+        return self.game.target.select(self._model(images.clone()))
 
     def once(self, attribute: Callable[[Tensor], Tensor], image: Tensor) -> Tensor:
         leaf = image[None].clone().requires_grad_()

@@ -47,6 +47,8 @@ def deeplift(game: Game, options: DeepLiftOptions) -> Iterator[Estimate]:
 
 
 def traced(game: Game) -> GraphModule:
+    game.engine.require_open()
+
     def build() -> GraphModule:
         try:
             return trace(game.engine.module, game.features.x[None])

@@ -59,7 +59,7 @@ class _WithReluModules(nn.Module):
         self._target = target
 
     def forward(self, image: Tensor) -> Tensor:
-        return self._target.select(self._interpreter.run(image), "logit")
+        return self._target.select(self._interpreter.run(image))
 
 
 class _Rerouted(fx.Interpreter):

@@ -18,6 +18,7 @@ from explainers.declare.method import Cost, Needs, method
 from explainers.declare.options import Options, baseline_option, option, output_option
 from explainers.features.image import Baseline, describe_baseline
 from explainers.game import Game, Output
+from explainers.links import log_odds
 
 _FIRST_LOOK = 24
 _STEP = 48
@@ -67,16 +68,16 @@ def rise(game: Game, options: RiseOptions) -> Iterator[Estimate]:
     reference = game.features.reference(options.baseline)
     base_value = game.score(reference, options.output)
 
+    output: Output = "logit" if game.engine.link == "none" else options.output  # a quantity has no odds
+
     game.run.begin("Scoring masks", most)
     readings = torch.empty(0, 1 + contrast, dtype=torch.float64)
     for count in _checkpoints(most):
-        readings = torch.cat(
-            [readings, _score(game, masks[len(readings) : count], reference, options.output)]
-        )
+        readings = torch.cat([readings, _score(game, masks[len(readings) : count], reference, output)])
         if plain:
-            values, error = _plain(masks[:count], readings, options.output)
+            values, error = _plain(masks[:count], readings, output)
         else:
-            values, error = _low_variance(masks[:count], readings, options.output, paired)
+            values, error = _low_variance(masks[:count], readings, output, paired)
         trust = sampling_error(values, error, count)
         relative = trust["relative_sampling_error"]
         settles = not plain and options.tolerance > 0
@@ -112,11 +113,8 @@ def _score(game: Game, masks: Masks, reference: Tensor, output: Output) -> Tenso
     classes = game.target.classes
 
     def read(logits: Tensor) -> Tensor:
-        columns = [logits[:, index] for index in classes]
-        if output == "probability":
-            others = [torch.cat([logits[:, :index], logits[:, index + 1 :]], 1) for index in classes]
-            columns = [own - rest.logsumexp(1) for own, rest in zip(columns, others, strict=True)]
-        return torch.stack(columns, 1)
+        link = game.engine.link if output == "probability" else "none"
+        return torch.stack([log_odds(logits, index, link) for index in classes], 1)
 
     due = masks.to(game.engine.device)
     return game.read_keeping(len(due), lambda rows: due[rows].render(), reference, read).double()

@@ -80,7 +80,7 @@ class ConceptGame:
             return self.states[picture] + (changes[setting] * self.codes[picture]) @ self.atoms
 
         def score(logits: Tensor) -> Tensor:
-            return (logits.softmax(1) if probability else logits)[:, self.target].clone()
+            return (self.head.scores_of(logits) if probability else logits)[:, self.target].clone()
 
         return self.head.logits(len(self) * count, changed, self.run, score).view(-1, count).cpu().double()
 

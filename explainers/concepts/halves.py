@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
 
+from explainers import links
 from explainers.concepts.cuts import Cut
 from explainers.editing.skipping import skipping_to
 from explainers.engine.backends import probe_images
@@ -129,6 +130,9 @@ class Head:
             cells = states.unflatten(1, layer.grid if states.shape[1] > 1 else (1, 1))
             self._given = cells if layer.layout == "channels_last" else cells.permute(0, 3, 1, 2)
         return self._rest()
+
+    def scores_of(self, logits: Tensor) -> Tensor:
+        return links.scores_of(logits, self._engine.link)
 
     def compact(self, by_place: Tensor) -> Tensor:
         return by_place.mean(1, keepdim=True) if self.pools else by_place

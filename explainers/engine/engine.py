@@ -17,7 +17,8 @@ from explainers.engine.devices import full_precision, is_out_of_memory
 from explainers.engine.onnx_runtime import ExportCache
 from explainers.engine.queue import QUEUE
 from explainers.engine.run import Interrupted, Run, Stopped
-from explainers.errors import WhyscopeError
+from explainers.errors import DoesNotFit, WhyscopeError
+from explainers.links import Link
 
 T = TypeVar("T")
 
@@ -41,8 +42,13 @@ class Engine:
         cache: ExportCache | None = None,
         accelerate: bool = True,
         layer_prefix: str = "",
+        link: Link = "softmax",
+        closed: str | None = None,
+        runs_as: str = "eager",
     ) -> None:
+        """`closed` says why the module gives nothing but scores."""
         self.module = module.to(device)
+        self.link, self.closed, self._runs_as = link, closed, runs_as
         self.input_shape = input_shape
         self.classes = classes
         self.device = device
@@ -78,7 +84,7 @@ class Engine:
     def backend(self, run: Run) -> Backend:
         """The forward pass for work that needs no gradients."""
         if not self._accelerate:
-            return backends.eager(self.module)
+            return Backend(self._runs_as, "float32", self.module)
         return self.prepared(
             "Compiling the model",
             run,
@@ -94,8 +100,13 @@ class Engine:
                 len(images), lambda rows: self.module(images[rows].to(self.device, copy=True)), run
             )
 
+    def require_open(self) -> None:
+        if self.closed:
+            raise DoesNotFit(self.closed)
+
     def private_copy(self) -> nn.Module:
         """The same weights in modules of their own, which a method may hook."""
+        self.require_open()
         weights = itertools.chain(self.module.parameters(), self.module.buffers())
         return copy.deepcopy(self.module, {id(tensor): tensor for tensor in weights})
 

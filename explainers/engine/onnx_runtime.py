@@ -37,19 +37,23 @@ def export(module: nn.Module, examples: Tensor) -> bytes:
     return bytes(exported.model_proto.SerializeToString())
 
 
+def inference_session(graph: bytes) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.log_severity_level = _ONLY_FATAL
+    # Threads left spinning after a batch would take the cores from torch, which makes the next one.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    if os.environ.get("OMP_WAIT_POLICY", "").upper() == "PASSIVE":  # set where processes share the cores
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
 class Session:
     def __init__(self, graph: bytes) -> None:
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
-        options.log_severity_level = _ONLY_FATAL
-        # Threads left spinning after a batch would take the cores from torch, which makes the next one.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        if os.environ.get("OMP_WAIT_POLICY", "").upper() == "PASSIVE":  # set where processes share the cores
-            options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._runtime = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._runtime = inference_session(graph)
 
     def __call__(self, images: Tensor, call: Any = None) -> Tensor:
         return torch.from_numpy(self._runtime.run(None, {"images": images.contiguous().numpy()}, call)[0])

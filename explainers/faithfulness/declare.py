@@ -39,7 +39,7 @@ class Trial:
         return describe_baseline("mean" if self.fill is None else self.fill)
 
     def whole(self, output: Output) -> Tensor:
-        return self.game.target.select(self.logits[None], output).double()
+        return self.game.select(self.logits[None], output).double()
 
     def emptied(self, output: Output) -> Tensor:
         """With every pixel removed. A plain colour gives the same for every picture, so it is scored once."""
@@ -52,7 +52,7 @@ class Trial:
 
         is_plain = self.fill is None or (isinstance(self.fill, str) and self.fill != "blur")
         found = engine.prepared(f"Scoring {self.fill_in_words}", run, logits) if is_plain else logits()
-        return self.game.target.select(found, output).double()
+        return self.game.select(found, output).double()
 
     def scores(self, count: int, keep: Callable[[slice], Tensor], output: Output) -> Tensor:
         return self.game.scores_keeping(count, keep, self.reference, output).double()

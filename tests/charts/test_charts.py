@@ -12,8 +12,10 @@ from skimage.color import rgb2lab
 import whyscope as ws
 from tests.fixtures import tiny
 from whyscope.charts import captions
-from whyscope.charts.look import Look, painted, palette, shade
+from whyscope.charts.look import Look, palette, shade
+from whyscope.charts.overlay import overlay
 from whyscope.charts.panel import panel_html
+from whyscope.charts.placing import painted
 from whyscope.charts.png import render_png
 from whyscope.charts.report import render_html
 
@@ -56,7 +58,7 @@ def test_a_pixels_colour_lands_on_that_pixel(result):
     values = np.zeros((32, 32))
     values[3, 20] = 1
     marked = showing(result, values, picture=np.full((32, 32, 3), 128, np.uint8))
-    drawn = np.asarray(painted(marked, Look(), (64, 64))).astype(int)
+    drawn = np.asarray(painted(marked, Look(on_original=False), 64)).astype(int)
     assert np.argwhere(drawn[..., 0] > drawn[..., 2] + 50).tolist() == [[6, 40], [6, 41], [7, 40], [7, 41]]
 
 
@@ -123,7 +125,27 @@ def test_a_contrasts_captions_name_the_gap_and_both_chances():
     assert "the gap in logit moved" in captions.trust(contrast)[0].sentence
 
 
-@pytest.mark.parametrize(("size", "words"), [((2, 2), "only 2 × 2 pixels"), ((640, 64), "central 10%")])
+@pytest.mark.parametrize(("size", "words"), [((2, 2), "only 2 × 2 pixels"), ((640, 64), "hides 90%")])
 def test_a_picture_that_the_model_hardly_sees_gets_a_note(size, words):
     (note,) = ws.explain(tiny.live_model(crop_fraction=1), tiny.picture(size=size), "gradient").notes
     assert words in note
+
+
+@pytest.mark.parametrize("crop_fraction", [None, 1.0, 0.5])
+def test_on_the_original_a_pixels_colour_lands_where_that_pixel_came_from(crop_fraction, tmp_path):
+    photo = np.zeros((300, 600, 3), np.uint8)
+    photo[160:180, 330:350] = 255
+    made = ws.explain(tiny.live_model(crop_fraction=crop_fraction), Image.fromarray(photo), "gradient")
+    row, column = np.argwhere(made.picture[..., 0] > 100).mean(0)
+    showing(made, made.picture[..., 0] > 100, signed=True).save(tmp_path / "a.whyscope")
+    marked = ws.load_result(tmp_path / "a.whyscope")
+    drawn = np.asarray(painted(marked, Look(), 600)).astype(int)
+    assert drawn.shape == photo.shape
+    assert np.argwhere(drawn[..., 0] > drawn[..., 2] + 50).mean(0) == pytest.approx((170, 340), abs=7)
+    layout = overlay(marked, shade(marked, Look()), Look()).layout
+    under = layout.images[0]
+    assert ((row - under.y) / under.sizey * 300, (column - under.x) / under.sizex * 600) == pytest.approx(
+        (170, 340), abs=7
+    )
+    assert under.sizex / (under.sizey * layout.yaxis.scaleratio) == pytest.approx(2)
+    assert len(layout.shapes) == (crop_fraction is not None)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
+import whyscope as ws
 from tests.inputs.plain_png import colours_and_alpha
 from whyscope.inputs.images import EXTENSIONS, read_photo
 
@@ -19,7 +20,7 @@ def difference(first, second):
 
 def test_every_file_becomes_rgb_without_metadata(formats):
     paths = [path for path in formats.rglob("*") if path.suffix[1:] in EXTENSIONS]
-    assert len(paths) > 200
+    assert len(paths) == 211
     for path in paths:
         photo = read_photo(path)
         assert (photo.image.mode, photo.image.info, photo.name) == ("RGB", {}, path.name)
@@ -45,6 +46,42 @@ def test_a_picture_is_turned_once_however_it_comes(formats, name):
         sources = [path.read_bytes(), opened, ImageOps.exif_transpose(opened), expected]
         for source in sources:
             assert difference(read_photo(source).image, expected).max() == 0
+
+
+@pytest.mark.pretrained
+def test_twins_predict_alike(formats, tmp_path):
+    model = ws.load_model("timm/resnet18.a1_in1k")
+
+    def apart(*paths):
+        first, *others = (ws.predict(model, path).logits for path in paths)
+        return max(np.abs(one - first).mean() for one in others)
+
+    for kind in ("Landscape", "Portrait"):  # each shows its own digit, so they differ a little
+        twins = [formats / f"exif-orientation/{kind}_{tag}.jpg" for tag in range(9)]
+        Image.fromarray(np.asarray(Image.open(twins[6]))).save(sideways := tmp_path / "untagged.bmp")
+        assert apart(*twins) < apart(twins[1], sideways) / 2
+    flower = read_photo(formats / "pillow/flower.jpg").image
+    for tag, turn in enumerate(
+        (
+            "FLIP_LEFT_RIGHT",
+            "ROTATE_180",
+            "FLIP_TOP_BOTTOM",
+            "TRANSPOSE",
+            "ROTATE_90",
+            "TRANSVERSE",
+            "ROTATE_270",
+        ),
+        2,
+    ):
+        (exif := Image.Exif())[274] = tag
+        flower.transpose(Image.Transpose[turn]).save(tmp_path / f"turned-{tag}.png", exif=exif)
+    assert apart(flower, *tmp_path.glob("turned-*")) == 0
+    levels = np.asarray(flower.convert("L"))
+    depths = {"8.png": levels, "16.png": levels * np.uint16(257), "16.tif": levels * np.uint16(257)}
+    for name, values in depths.items():
+        Image.fromarray(values).save(tmp_path / name)
+    assert apart(*(tmp_path / name for name in depths)) == 0
+    assert apart(*(formats / f"pillow/16bit{order}.cropped.tif" for order in ("", ".MM"))) == 0
 
 
 def test_a_phones_rotated_heic_is_upright(formats):

@@ -5,18 +5,44 @@ import pytest
 from explainers.errors import WhyscopeError
 from tests.fixtures.tiny import write_card
 from whyscope.inputs.preprocessing import Preprocessing
-from whyscope.loading.cards import read_card
+from whyscope.loading.card_file import decode_card, encode_card, read_card
 from whyscope.loading.catalogue import DEFAULT_MODEL, catalogue
-from whyscope.loading.network import find_card
+from whyscope.loading.feeding import preprocessing_of
+from whyscope.loading.sources import locate
 
 VERSION_1 = Path(__file__).parents[1] / "fixtures" / "card-v1.toml"
 
 
 def test_a_version_1_card_opens():
     card = read_card(VERSION_1)
-    assert card.preprocessing == Preprocessing((64, 48), (0.5, 0.4, 0.3), (0.2, 0.25, 0.3), 0.875, "bicubic")
+    assert preprocessing_of(card) == Preprocessing(
+        (64, 48), (0.5, 0.4, 0.3), (0.2, 0.25, 0.3), 0.875, "bicubic"
+    )
     assert (card.name, card.title, card.repository) == ("tiny", "Tiny ResNet", "tests/tiny")
     assert card.labels == ("café", "crèche", "tabby, tabby cat")
+
+
+def test_a_version_2_card_opens_and_is_written_as_it_was():
+    path = VERSION_1.with_name("card-v2.toml")
+    card = read_card(path)
+    assert preprocessing_of(card) == Preprocessing(
+        (64, 48), (0.3, 0.4, 0.5), (0.3, 0.25, 0.2), 0.875, "bicubic", "torchvision", True, "bgr"
+    )
+    assert (card.weights, card.architecture, card.arguments) == (
+        "run/best.ckpt",
+        "googlenet",
+        {"transform_input": True},
+    )
+    assert (card.output, card.output_key, card.guessed) == ("multi_label_logits", "0", ("input_size",))
+    assert encode_card(card) == path.read_text("utf-8")
+
+
+def test_any_text_in_a_card_stays_text():
+    card = read_card(VERSION_1).model_copy(
+        update={"title": '"\nfactory = "x.py:f', "labels": ("a\\", "[\n    b,\n]")}
+    )
+    again = decode_card(encode_card(card).encode(), "a.toml")
+    assert (again.title, again.labels, again.factory) == (card.title, card.labels, None)
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
@@ -57,11 +83,11 @@ def test_a_card_without_a_name_takes_its_files(tmp_path, absent):
     [
         ({"mean": None}, "'mean' is missing"),
         ({"format_version": None}, "'format_version' is missing"),
-        ({"format_version": 2}, "Upgrade Whyscope"),
+        ({"format_version": 3}, "Upgrade Whyscope"),
         ({"input_sise": 3}, "did you mean 'input_size'"),
         ({"colour": 3}, "the fields are"),
         ({"input_size": [3, 224, 224]}, r"\(height, width\)"),
-        ({"format_version": "2"}, "Upgrade Whyscope"),
+        ({"format_version": "3"}, "Upgrade Whyscope"),
         ({"input_size": "224x224"}, "whole number"),
         ({"mean": "0,485"}, "'mean' is '0,485'"),
         ({"input_size": 0}, "from 1 to 4096"),
@@ -74,7 +100,16 @@ def test_a_card_without_a_name_takes_its_files(tmp_path, absent):
         ({"interpolation": "cubic"}, "'bicubic'"),
         ({"labels": "labels.txt"}, "list of names"),
         ({"labels": ["a", " "]}, "none of them blank"),
-        ({"library": "keras"}, "'timm' or 'transformers'"),
+        ({"library": "keras"}, "'timm', 'transformers' or 'torchvision'"),
+        ({"repository": None}, "give repository, weights or factory"),
+        ({"weights": "a.pt"}, "repository and weights exclude each other"),
+        *(
+            ({"repository": None, "weights": path}, "own folder")
+            for path in ("../a", "/a", "C:\\a", "~/a", "a/../../b")
+        ),
+        ({"repository": None, "factory": "../x.py:build"}, "own folder"),
+        ({"repository": None, "factory": "build"}, "network.py:build"),
+        ({"output": "softmax"}, "'probabilities'"),
         ({"repository": "../../x"}, "Hugging Face id"),
         ({"revision": "../x"}, "'revision'.*branch, tag or commit"),
         ({"weights_sha256": "abc"}, "'weights_sha256'.*64 hexadecimal digits"),
@@ -126,8 +161,8 @@ def test_the_catalogue_starts_with_the_default_and_pins_every_models_weights():
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("resnet18", f"not in the catalogue.*{DEFAULT_MODEL}"),
-        ("best.ckpt", "does not read checkpoints"),
+        ("resnet19", f"no model or file.*{DEFAULT_MODEL}"),
+        ("best.ckpt", "no file or folder best.ckpt"),
         ("missing.toml", "Cannot read the card"),
         ("a\0.toml", "Cannot read the card"),
         (len, "Cannot load a model from builtin"),
@@ -135,4 +170,4 @@ def test_the_catalogue_starts_with_the_default_and_pins_every_models_weights():
 )
 def test_an_unknown_source_says_what_can_be_loaded(source, words):
     with pytest.raises(WhyscopeError, match=words):
-        find_card(source)
+        locate(source)

@@ -9,7 +9,7 @@ from huggingface_hub import constants, hf_hub_download
 import whyscope as ws
 from tests.fixtures.hub import WEIGHTS, running_hub
 from tests.fixtures.tiny import write_card
-from whyscope.loading.cards import read_card
+from whyscope.loading.card_file import read_card
 from whyscope.loading.download import fetch, is_downloaded
 
 DATA = np.random.default_rng(0).bytes(400_000)

@@ -124,7 +124,7 @@ def test_labels_come_in_any_ordered_form(labels):
     [
         ({"labels": ["a", "b"]}, "5 outputs, but 2 labels"),
         ({"labels": set("abcde")}, "in class order"),
-        ({"labels": "abcde"}, "in class order"),
+        ({"labels": "abcde"}, "Give a list of names"),
         ({"size": 32}, "no field 'size'"),
         ({"progress": True}, "no field 'progress'"),
         ({"backend": "fast"}, "auto or eager"),

@@ -60,16 +60,16 @@ def test_a_cached_model_loads_and_explains_with_no_network_call(load, hub, libra
     assert (calls, hub.requests) == ([], [])
 
 
-@pytest.mark.parametrize("fault", ["missing", "unused", "misshapen"])
+@pytest.mark.parametrize("fault", ["missing", "extra", "misshapen"])
 @pytest.mark.parametrize("library", NETS)
 def test_weights_that_only_partly_fit_are_named(load, library, fault):
     module, config = NETS[library]()
     weights = dict(module.state_dict())
-    key = "extra" if fault == "unused" else list(weights)[-1]
+    key = "extra" if fault == "extra" else list(weights)[-1]
     weights[key] = torch.zeros(77)
     if fault == "missing":
         del weights[key]
-    with pytest.raises(ws.WhyscopeError, match=f"{fault}: {key}"):
+    with pytest.raises(ws.WhyscopeError, match=f"{fault.capitalize()}: {key}"):
         load(library, config, weights)
 
 
@@ -79,7 +79,6 @@ def test_weights_that_only_partly_fit_are_named(load, library, fault):
         ("timm", "transformers", {}, "no architecture that timm knows"),
         ("transformers", "timm", {}, "not an image classifier"),
         ("transformers", "transformers", {"model_type": "own_code"}, "never run"),
-        ("transformers", "transformers", {"problem_type": "multi_label_classification"}, "misread"),
         ("timm", "timm", {"model_args": {"wings": 2}}, "timm cannot build"),
     ],
 )
@@ -87,6 +86,19 @@ def test_a_repository_of_another_kind_is_refused(load, library, built_by, change
     module, config = NETS[built_by]()
     with pytest.raises(ws.WhyscopeError, match=words):
         load(library, config | changes, module.state_dict())
+
+
+@pytest.mark.parametrize(
+    ("problem", "read"), [("multi_label_classification", torch.sigmoid), ("regression", torch.clone)]
+)
+def test_a_configuration_says_how_the_output_is_read(load, problem, read):
+    module, config = NETS["transformers"]()
+    prediction = ws.predict(
+        load("transformers", config | {"problem_type": problem}, module.state_dict()), picture()
+    )
+    np.testing.assert_allclose(
+        prediction.scores, read(torch.from_numpy(own_logits(module, prediction))), atol=1e-5
+    )
 
 
 def test_a_backbone_without_its_head_is_refused_from_a_card_or_live(load):
@@ -109,15 +121,13 @@ def test_keywords_override_the_card(card):
     assert ws.predict(model, picture()).seen.pixels.shape == (40, 48, 3)
 
 
-def test_no_way_of_offering_a_pickle_gets_it_opened(hub, card, load, tmp_path, monkeypatch):
+def test_no_way_of_offering_a_pickle_gets_it_opened(hub, card, load, tmp_path):
     class Marker:
         def __reduce__(self):
             return Path.touch, (tmp_path / "ran",)
 
     torch.save(Marker(), checkpoint := tmp_path / "best.pth")
-    opened = []
-    monkeypatch.setattr(torch, "load", lambda *arguments, **_: opened.append(arguments))
-    with pytest.raises(ws.WhyscopeError, match="does not read checkpoints"):
+    with pytest.raises(ws.WhyscopeError, match="could run any code"):
         ws.load_model(checkpoint)
 
     files = hub.repositories["tests/tiny"]
@@ -133,4 +143,4 @@ def test_no_way_of_offering_a_pickle_gets_it_opened(hub, card, load, tmp_path, m
     config = config | {"model_args": config["model_args"] | {"checkpoint_path": str(checkpoint)}}
     with pytest.raises(ws.WhyscopeError, match="timm cannot build"):
         load("timm", config, module.state_dict(), revision="next")
-    assert (opened, (tmp_path / "ran").exists()) == ([], False)
+    assert not (tmp_path / "ran").exists()

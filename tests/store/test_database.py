@@ -9,6 +9,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import whyscope as ws
+from whyscope.loading import own
+from whyscope.store import models
 from whyscope.store.database import Table, transaction
 from whyscope.store.exports import StoredExport
 from whyscope.store.result_cache import find_result
@@ -98,3 +100,16 @@ def test_a_home_that_cannot_be_made_stops_uploads_but_not_compiling(home):
 def test_an_export_is_found_by_its_models_digest_alone():
     StoredExport("one").write(b"graph")
     assert (StoredExport("one").read(), StoredExport("two").read()) == (b"graph", None)
+
+
+def test_a_schema_5_database_opens_with_its_models(home):
+    run_sql(home, (FIXTURES / "database-v5.sql").read_text())
+    (kept,) = models.finished_by("ann")
+    located = own.located(own.PREFIX + kept.id)
+    assert (located.card.architecture, located.card.weights) == ("googlenet", "run/best.ckpt")
+    assert own.located(own.PREFIX + "d" * 32).card.repository == "timm/resnet34.a1_in1k"
+
+
+def test_a_result_with_its_original_opens():
+    result = ws.load_result(FIXTURES / "result-v1-whole.whyscope")
+    assert (result.whole.size, result.crop, result.whole.image.mode) == ((80, 60), (15, 6, 63, 54), "RGB")

@@ -69,7 +69,7 @@ def test_every_field_survives_the_round_trip(model, method):
 def test_other_programs_read_it_without_whyscope(model):
     result = ws.explain(model, picture(), "gradient")
     with np.load(io.BytesIO(result_file.encode(result)), allow_pickle=False) as archive:
-        assert sorted(archive) == ["picture", "result.json", "values"]
+        assert sorted(archive) == ["picture", "result.json", "values", "whole.jpg"]
         assert json.loads(archive["result.json"])["version"] == 1
         np.testing.assert_array_equal(archive["values"], result.values)
 

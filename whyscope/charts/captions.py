@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from explainers.declare.method import methods
 from whyscope.charts.look import Look, Shading
 from whyscope.classes import short_label
-from whyscope.results import Explanation
+from whyscope.results import Explanation, Prediction
 
 _ROUGH_SAMPLING = 0.35
 _ROUGH_SUM = 0.05
@@ -54,8 +54,13 @@ def facts(result: Explanation) -> list[tuple[str, str]]:
     if result.output is None:
         return [("Class", "any: the model is not used"), ("Time", duration(result.seconds))]
     chances = " against ".join(map(chance, result.probabilities))
+    if (predicted := _figure(result, "predicted")) is not None:
+        chances = quantity(predicted)
     listed = [
-        ("Class", f"{subject(result)} ({chances})" if chances else subject(result)),
+        (
+            "Class" if predicted is None else "Quantity",
+            f"{subject(result)} ({chances})" if chances else subject(result),
+        ),
         ("Output", _explained(result)),
         ("Baseline", result.baseline or "none"),
     ]
@@ -75,6 +80,8 @@ def legend(result: Explanation, shading: Shading, look: Look) -> Legend:
         words = ("Low", "High")
     elif not result.signed:
         words = ("Matters little", "Matters most")
+    elif result.output == "value" and len(names) == 1:
+        words = (f"Lowers {names[0]}", f"Raises {names[0]}")
     else:
         words = (f"For {names[1]}" if len(names) == 2 else f"Against {names[0]}", f"For {names[0]}")
     sentences = [result.meaning]
@@ -122,6 +129,14 @@ def chance(probability: float) -> str:
     if probability > 0.999:
         return "over 99.9%"
     return f"{probability:.0%}" if 0.095 <= probability < 0.9895 else f"{probability:.1%}"
+
+
+def quantity(value: float) -> str:
+    return (f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}").replace("-", "−")
+
+
+def score_of(prediction: Prediction, index: int) -> str:
+    return (quantity if prediction.are_values else chance)(prediction.scores[index])
 
 
 def number(value: float) -> str:

@@ -79,6 +79,8 @@ def score_curve(score: Score, curve: Curve, marked: float | None = None, own: st
             go.Scatter(**point, mode="markers", marker={"size": 11, "color": ACCENT}, hoverinfo="skip")
         )
     up = {"title": curve.up, "tickformat": ".0%" if curve.picture else ".1f", "rangemode": "tozero"}
+    if score.of_values and curve.picture:
+        up = {"title": "Predicted value"}
     return framed(traces, 270, {"title": curve.across, "tickformat": ".0%"}, up, hovermode="x unified")
 
 

@@ -23,6 +23,7 @@ class Look:
     opacity: float = 0.75
     top_share: float = 1.0
     smooth: bool = False
+    on_original: bool = True
 
 
 @dataclass(frozen=True)
@@ -78,28 +79,22 @@ def coloured(positions: np.ndarray, signed: bool = False) -> Image.Image:
     return Image.fromarray(_along_palette(positions, signed).astype(np.uint8))
 
 
-def painted(result: Explanation, look: Look, size: tuple[int, int]) -> Image.Image:
-    """The map over its picture."""
+def map_colours(result: Explanation, look: Look) -> Image.Image:
     shading = shade(result, look)
-    rgba = (shading.colours(shading.values) * [1, 1, 1, 255]).round().astype(np.uint8)
-    colours = Image.fromarray(rgba).resize(size, Image.Resampling.NEAREST)
-    picture = backdrop(result, look).resize(size, Image.Resampling.BICUBIC)
-    return Image.alpha_composite(picture.convert("RGBA"), colours).convert("RGB")
+    return Image.fromarray((shading.colours(shading.values) * [1, 1, 1, 255]).round().astype(np.uint8))
 
 
-def backdrop(result: Explanation, look: Look) -> Image.Image:
-    """What the model saw. It fades to grey under the map, so that every colour is the map's own."""
-    picture = as_image(result.picture)
-    faded = min(look.opacity / 0.5, 1.0)
-    grey = ImageEnhance.Color(picture).enhance(1 - faded)
-    return Image.blend(grey, Image.new("RGB", grey.size, "white"), 0.35 * faded) if result.signed else grey
+def faded(picture: Image.Image, signed: bool, look: Look) -> Image.Image:
+    share = min(look.opacity / 0.5, 1.0)
+    grey = ImageEnhance.Color(picture).enhance(1 - share)
+    return Image.blend(grey, Image.new("RGB", grey.size, "white"), 0.35 * share) if signed else grey
 
 
 def as_image(pixels: np.ndarray) -> Image.Image:
     return Image.fromarray(np.broadcast_to(pixels, (*pixels.shape[:2], 3)).copy())
 
 
-def fitted(shape: tuple[int, ...], side: int) -> tuple[int, int]:
+def fitted(shape: tuple[float, ...], side: int) -> tuple[int, int]:
     """The width and height at which an (H, W) array's longer side is `side`."""
     zoom = side / max(shape[:2])
     return max(round(shape[1] * zoom), 1), max(round(shape[0] * zoom), 1)

@@ -1,5 +1,6 @@
 """The legend and captions under a map, as HTML for the page and the report. All text is escaped."""
 
+from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
 
@@ -10,14 +11,16 @@ from whyscope.results import Explanation
 CSS = files("whyscope.charts").joinpath("panel.css").read_text(encoding="utf-8")
 
 
-def panel_html(result: Explanation, shading: Shading, look: Look) -> str:
+def panel_html(result: Explanation, shading: Shading, look: Look, notes: Sequence[str] | None = None) -> str:
     legend = captions.legend(result, shading, look)
     facts = "".join(f"<dt>{name}</dt><dd>{escape(value)}</dd>" for name, value in captions.facts(result))
     trust = "".join(
         f'<li class="{"ws-doubt" if line.doubtful else "ws-sound"}">{escape(line.sentence)}</li>'
         for line in captions.trust(result)
     )
-    notes = "".join(f'<li class="ws-note">{escape(note)}</li>' for note in result.notes)
+    noted = "".join(
+        f'<li class="ws-note">{escape(note)}</li>' for note in (result.notes if notes is None else notes)
+    )
     return f"""<div class="ws-panel" data-complete="{str(result.complete).lower()}">
 <div class="ws-ends"><b>{escape(legend.low_words)}</b><b>{escape(legend.high_words)}</b></div>
 <div class="ws-scale" style="background: linear-gradient(90deg, {", ".join(palette(result.signed))})"></div>
@@ -25,5 +28,5 @@ def panel_html(result: Explanation, shading: Shading, look: Look) -> str:
 <span>{legend.high_number}</span></div>
 <p class="ws-quiet">{escape(legend.sentence)}</p>
 <dl>{facts}</dl>
-<ul>{trust}{notes}</ul>
+<ul>{trust}{noted}</ul>
 </div>"""

@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from whyscope.charts import captions
-from whyscope.charts.look import Look, as_image, coloured, fitted, painted, shade
+from whyscope.charts.look import Look, as_image, coloured, fitted, shade
+from whyscope.charts.placing import painted
 from whyscope.results import Explanation
 
 _SIDE = 560
@@ -20,7 +21,7 @@ _INK, _QUIET = "#1d2130", "#5c6275"
 def render_png(result: Explanation, look: Look) -> bytes:
     shading = shade(result, look)
     legend = captions.legend(result, shading, look)
-    size = fitted(result.values.shape, _SIDE)
+    size, shown = fitted(result.values.shape, _SIDE), painted(result, look, _SIDE)
     sentences = [
         legend.sentence,
         "  ·  ".join(f"{name}: {value}" for name, value in captions.facts(result)),
@@ -30,7 +31,7 @@ def render_png(result: Explanation, look: Look) -> bytes:
     lines = [line for sentence in sentences for line in _wrap(sentence[:400], _font(18))][:30]
 
     top, right = 104, 2 * _GAP + _SIDE
-    scale_top = top + size[1] + 42
+    scale_top = top + max(size[1], shown.height) + 42
     sheet = Image.new("RGB", (_WIDTH, scale_top + 52 + 27 * len(lines) + _GAP), "white")
     draw = ImageDraw.Draw(sheet)
     origin = captions.origin(result)
@@ -38,7 +39,7 @@ def render_png(result: Explanation, look: Look) -> bytes:
     draw.text((_GAP, 66), _wrap(origin[:300], _font(18))[0], _QUIET, _font(18))
 
     sheet.paste(as_image(result.picture).resize(size, Image.Resampling.BICUBIC), (_GAP, top))
-    sheet.paste(painted(result, look, size), (right, top))
+    sheet.paste(shown, (right + (_SIDE - shown.width) // 2, top + max(size[1] - shown.height, 0) // 2))
     draw.text((_GAP, scale_top - 8), "What the model saw", _INK, _font(18), anchor="ld")
     sheet.paste(coloured(np.tile(np.linspace(0, 1, _SIDE), (14, 1)), result.signed), (right, scale_top))
     ends = (

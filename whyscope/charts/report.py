@@ -6,6 +6,7 @@ from whyscope.charts import captions
 from whyscope.charts.look import Look, as_image, shade
 from whyscope.charts.overlay import CONFIG, data_uri, overlay
 from whyscope.charts.panel import CSS, panel_html
+from whyscope.charts.placing import Placing
 from whyscope.reproduce import python_for
 from whyscope.results import Explanation
 
@@ -25,7 +26,7 @@ pre { padding: 1rem; overflow-x: auto; border-radius: 0.5rem; background: rgb(12
 def render_html(result: Explanation, look: Look) -> bytes:
     shading = shade(result, look)
     figure = overlay(result, shading, look).to_html(config=CONFIG, include_plotlyjs=True, full_html=False)
-    height, width = result.values.shape
+    ratio = Placing.of(result, look).ratio
     heading = escape(captions.question(result))
     origin = escape(captions.origin(result))
     return f"""<!doctype html>
@@ -42,7 +43,7 @@ def render_html(result: Explanation, look: Look) -> bytes:
 <main>
 <section><img src="{data_uri(as_image(result.picture))}" alt="The picture as the model saw it">
 <p class="ws-quiet">What the model saw.</p></section>
-<section><div class="map" style="position: relative; aspect-ratio: {width} / {height}">{figure}</div>
+<section><div class="map" style="position: relative; aspect-ratio: {ratio}">{figure}</div>
 {panel_html(result, shading, look)}</section>
 </main>
 <h2>Reproduce it</h2>

@@ -36,6 +36,7 @@ class Batch:
         options: Mapping[str, Mapping[str, Any]],
         *,
         source: str,
+        whole_picture: bool,
         device: str | None,
         out: str,
         target: Target,
@@ -50,6 +51,7 @@ class Batch:
         for method, given in opened.items():
             check_options(method, given)
         model = load(source, device)
+        model = model.uncropped if whole_picture else model
         resolve_target(target, model.labels, top=-1)
         return cls(inputs, opened, model, OutFolder(out, inputs), target, seed, batch_size, time_limit)
 

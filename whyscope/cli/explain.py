@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from whyscope.cli import method_flags, terminal
-from whyscope.cli.model_flags import DeviceFlag, ModelFlag
+from whyscope.cli.model_flags import DeviceFlag, ModelFlag, WholeFlag
 from whyscope.loading.catalogue import DEFAULT_MODEL
 
 
@@ -25,6 +25,7 @@ def explain(
         str | None, typer.Option(metavar="CLASS", help="Explain why the target, and not this class.")
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same values.")] = 0,
+    whole_picture: WholeFlag = False,
     device: DeviceFlag = None,
     batch_size: Annotated[
         int | None, typer.Option(metavar="N", help="Pictures in one pass. It changes only speed and memory.")
@@ -43,6 +44,7 @@ def explain(
         pictures,
         method_flags.share_out(context.meta[method_flags.GIVEN], method),
         source=model,
+        whole_picture=whole_picture,
         device=device,
         out=out,
         target=target if versus is None else (target, versus),

@@ -85,6 +85,7 @@ class Judging:
                 f"The result was made with {result.record.model}. Name that model with --model."
             )
         model = load(name, self.device)
+        model = model.uncropped if result.record.model_keywords.get("crop_fraction", 1) is None else model
         preprocessing = model.network.preprocessing
         if result.picture.shape != (*preprocessing.input_size, preprocessing.channels):
             raise WhyscopeError(

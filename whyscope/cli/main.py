@@ -9,6 +9,7 @@ import typer
 
 from explainers.errors import WhyscopeError
 from whyscope.cli import terminal
+from whyscope.cli.check import check
 from whyscope.cli.concepts import concepts
 from whyscope.cli.evaluate import evaluate
 from whyscope.cli.explain import explain
@@ -27,6 +28,7 @@ app = typer.Typer(
 app.command()(serve)
 app.command()(predict)
 app.command(cls=CommandWithMethodFlags)(explain)
+app.command()(check)
 app.command()(evaluate)
 app.command()(roar)
 app.command()(concepts)

@@ -1,16 +1,23 @@
 """The flags that choose a model, and loading it behind a progress bar."""
 
-from typing import TYPE_CHECKING, Annotated
+import shlex
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from explainers.errors import WhyscopeError
 from whyscope.cli.progress import loading_bar
 
 if TYPE_CHECKING:
     from whyscope.model import Model
 
 ModelFlag = Annotated[
-    str, typer.Option("--model", metavar="MODEL", help="A catalogue name, or the path of a model card.")
+    str, typer.Option("--model", metavar="MODEL", help="A model's name, card, folder or ONNX file.")
+]
+WholeFlag = Annotated[
+    bool,
+    typer.Option("--whole-picture", help="Squeeze the whole picture to fit, where the model would crop it."),
 ]
 DeviceFlag = Annotated[
     str | None,
@@ -22,8 +29,17 @@ DeviceFlag = Annotated[
 ]
 
 
-def load(source: str, device: str | None) -> "Model":
+def load(source: str, device: str | None, fields: Mapping[str, Any] | None = None) -> "Model":
+    """For a model that the user has named, and never for one that a file names: its factory is run."""
     with loading_bar(source) as report:
+        from whyscope.loading.built import Undecided
         from whyscope.model import Model
 
-        return Model.load(source, device=device, progress=report)
+        try:
+            return Model.load(source, device=device, card=fields, run_factory=True, progress=report)
+        except Undecided as asked:
+            flag = f"--{asked.field.replace('_', '-')} {shlex.quote(asked.choices[0])}"
+            raise WhyscopeError(
+                f"{asked} To write a card for it: whyscope check {shlex.quote(source)} {flag} --save "
+                "CARD.toml"
+            ) from None

@@ -11,7 +11,7 @@ from whyscope.findings.finding import Finding, Table, Text
 from whyscope.findings.report import render_report
 
 _MOST_ROWS = 30
-_WIDEST_PADDING = 64
+_WIDEST_PADDING = 76
 
 
 def write(
@@ -32,18 +32,23 @@ def write(
 
 def say(findings: Sequence[Finding], files: Mapping[str, str]) -> None:
     for finding in findings:
-        if finding.is_detail:
-            continue
-        terminal.say(f"{finding.headline}. {finding.summary}")
-        for block in finding.blocks:
-            if isinstance(block, Table):
-                _say_table(block)
-            elif isinstance(block, Text):
-                terminal.say(block.text)
-        terminal.say("")
+        if not finding.is_detail:
+            say_finding(finding)
     for note in dict.fromkeys(note for finding in findings for note in finding.notes):
         terminal.note(note)
     terminal.say(f"Wrote {' and '.join(files.values())}")
+
+
+def say_finding(finding: Finding, with_notes: bool = False) -> None:
+    terminal.say(f"{finding.headline}. {finding.summary}".rstrip())
+    for block in finding.blocks:
+        if isinstance(block, Table):
+            _say_table(block)
+        elif isinstance(block, Text):
+            terminal.say(block.text)
+    for note in finding.notes if with_notes else ():
+        terminal.say(f"  Note: {note}")
+    terminal.say("")
 
 
 def _say_table(table: Table) -> None:

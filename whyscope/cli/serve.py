@@ -14,6 +14,12 @@ def serve(
     token: Annotated[
         str | None, typer.Option(envvar="WHYSCOPE_TOKEN", help="A secret that visitors must bring.")
     ] = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--model", metavar="MODEL", help="A card or a name to offer on the pages. Repeat it for several."
+        ),
+    ] = None,
     device: DeviceFlag = None,
     browser: Annotated[bool, typer.Option(help="Open the app in a browser.")] = True,
 ) -> None:
@@ -26,4 +32,4 @@ def serve(
 
     from whyscope.server import launch
 
-    launch.serve(host=host, port=port, token=token or None, open_browser=browser)
+    launch.serve(host=host, port=port, token=token or None, open_browser=browser, models=model or ())

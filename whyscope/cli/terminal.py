@@ -29,7 +29,10 @@ def note(line: str) -> None:
 
 
 def complain(line: str) -> None:
-    _write(f"Error: {line}", sys.stderr)
+    """Lines of Python that mend the fault stand on their own, to be copied."""
+    words, *code = re.split(r"\n(?=(?:model|weights) = torch\.|torch\.save\()", line)
+    for one in (f"Error: {words}", *code):
+        _write(one, sys.stderr)
 
 
 def _write(line: str, stream: TextIO) -> None:

@@ -21,6 +21,7 @@ from explainers.errors import DoesNotFit, WhyscopeError
 from explainers.game import Target
 from whyscope.inputs.preprocessing import Prepared
 from whyscope.model import Model
+from whyscope.request import library_versions
 from whyscope.results import digest_of
 from whyscope.store.activations import InMemory, OnDisk, Shelf
 from whyscope.store.exports import StoredExport
@@ -41,6 +42,7 @@ class Reader:
     @classmethod
     def at(cls, model: Model, layer: str, run: Run, *, nonlinear: bool = False) -> Self:
         """Auto is the last cut. With `nonlinear`, not one after which the logit is linear."""
+        model.require_classes("Finding concepts")
         engine = model.engine
         try:
             found = cuts(engine, run)
@@ -105,5 +107,5 @@ class Reader:
 
     def _key(self, seen: Prepared, what: int | str) -> str:
         pixels = hashlib.sha256(seen.pixels.tobytes()).hexdigest()
-        how = self.model.engine.device.type, self.model.keywords.get("backend")
+        how = self.model.engine.device.type, self.model.keywords.get("backend"), library_versions()
         return digest_of([self.identity, how, pixels, what])

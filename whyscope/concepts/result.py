@@ -101,7 +101,7 @@ class Concepts:
                 f"strengths must be {len(self.importance)} numbers from 0 to 1, one a concept."
             )
         game = self._lens.game(self._lens.state(self._seen(x), run := Run()), run)
-        return game.logits(torch.from_numpy(given))[0].softmax(0).numpy()
+        return game.head.scores_of(game.logits(torch.from_numpy(given)))[0].numpy()
 
     def tcav(self, examples: Any, *, against: Any = None) -> OwnConcept:
         """TCAV for a concept of one's own, given as a folder or a list of pictures."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from whyscope.charts.captions import chance
+from whyscope.charts.captions import chance, quantity
 from whyscope.charts.look import as_image
 from whyscope.charts.overlay import data_uri
 from whyscope.classes import short_label
@@ -21,6 +21,8 @@ _thumbnails: "weakref.WeakKeyDictionary[Matched, dict[str, str]]" = weakref.Weak
 
 
 def describe(meaning: Meaning, found: WhatIf, target: int) -> dict[str, Any]:
+    if found.are_values:
+        return _describe_values(meaning, found, target)
     now, then = int(found.scores.argmax()), int(found.before.argmax())
     by_now = [index for index, _, score in found.top(_ROWS) if score > 0]
     listed = sorted(list(dict.fromkeys([now, target, then, *by_now]))[:_ROWS], key=lambda i: -found.scores[i])
@@ -50,6 +52,25 @@ def describe(meaning: Meaning, found: WhatIf, target: int) -> dict[str, Any]:
     }
 
 
+def _describe_values(meaning: Meaning, found: WhatIf, target: int) -> dict[str, Any]:
+    """Each quantity has its own unit, so each pair of bars has its own scale."""
+    rows = []
+    for index in list(dict.fromkeys([target, *range(len(found.labels))]))[:_ROWS]:
+        pair = float(found.before[index]), float(found.scores[index])
+        before, after = (abs(value) / (max(map(abs, pair)) or 1) for value in pair)
+        label, words = short_label(found.labels[index]), list(map(quantity, pair))
+        rows.append({"index": index, "label": label, "before": before, "after": after, "words": words})
+    return {
+        "headline": f"{short_label(found.labels[target])}: {quantity(found.scores[target])}",
+        "changed": False,
+        "rows": rows,
+        "legend": "The prediction, for the whole picture (grey) → as edited",
+        "picture": picture_uri(found.picture),
+        "shown": meaning.shown,
+        "supports": [],
+    }
+
+
 def history(meaning: Meaning, first: int, scores: Sequence[np.ndarray | None], target: int) -> dict[str, Any]:
     """None is a step that has yet to be scored, and an empty array one that has no score."""
     known = [one for one in scores if one is not None and one.size]
@@ -61,9 +82,10 @@ def history(meaning: Meaning, first: int, scores: Sequence[np.ndarray | None], t
             "label": short_label(meaning.labels[index]),
             "values": [float(one[index]) if one is not None and one.size else None for one in scores],
         }
-        for index in list(dict.fromkeys([target, *answers]))[:_LINES]
+        for index in list(dict.fromkeys([target, *answers]))[: 1 if meaning.are_values else _LINES]
     ]
-    return {"first": first, "lines": lines, "missing": sum(one is None for one in scores)}
+    missing = sum(one is None for one in scores)
+    return {"first": first, "lines": lines, "missing": missing, "areValues": meaning.are_values}
 
 
 def picture_uri(pixels: np.ndarray) -> str:

@@ -32,6 +32,7 @@ class WhatIf:
     meaning: str
     neighbours: tuple[Neighbour, ...] = ()
     notes: tuple[str, ...] = ()
+    are_values: bool = False  # a regression's
 
     def top(self, count: int = 5) -> list[tuple[int, str, float]]:
         """(index, label, score), the highest first."""
@@ -39,7 +40,8 @@ class WhatIf:
         return [(int(index), self.labels[index], float(self.scores[index])) for index in order]
 
     def __repr__(self) -> str:
-        moves = (f"{label} {self.before[index]:.1%} → {score:.1%}" for index, label, score in self.top(3))
+        form = ".4g" if self.are_values else ".1%"
+        moves = (f"{label} {self.before[i]:{form}} → {score:{form}}" for i, label, score in self.top(3))
         notes = "".join(f"\n  {note}" for note in self.notes[:3])
         return f"<WhatIf {'; '.join(moves)}>{notes}"
 
@@ -49,6 +51,7 @@ class Meaning(ABC):
     before: np.ndarray
     sentence: str
     shown: str  # what a response's picture shows
+    are_values = False  # whether its scores are a regression's
 
     @abstractmethod
     def respond(self, keep: np.ndarray, run: Run) -> WhatIf:

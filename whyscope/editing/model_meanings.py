@@ -6,6 +6,7 @@ from contextlib import nullcontext
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from explainers.editing.masking import Filling, Masking
 from explainers.editing.weighting import Weighting
@@ -15,6 +16,7 @@ from explainers.errors import DoesNotFit, WhyscopeError
 from explainers.features.grid import cell_numbers
 from explainers.features.image import FILL_NAMES, describe_baseline
 from explainers.game import Target, require_finite
+from explainers.links import scores_of
 from whyscope.editing.meaning import Meaning, WhatIf, lead_of, veiled
 from whyscope.model import Model
 from whyscope.results import Prediction
@@ -28,6 +30,7 @@ _INPUTS_AT_ONCE = 24
 class _OfModel(Meaning):
     def __init__(self, model: Model, prediction: Prediction, run: Run) -> None:
         self.labels, self.before = prediction.labels, prediction.scores
+        self.are_values = prediction.are_values
         self._engine, self._pixels = model.engine, prediction.seen.pixels
         self._features = model.game(prediction.seen, Target(0), run, 0).features
 
@@ -35,12 +38,15 @@ class _OfModel(Meaning):
     def _logits(self, keep: Tensor, run: Run) -> Tensor: ...
 
     def leads(self, keep: Tensor, target: int, floor: float, run: Run) -> np.ndarray:
-        logs = _finite(self._logits(keep, run)).log_softmax(1).numpy()
+        logits = _finite(self._logits(keep, run))
+        logs = (
+            logits.log_softmax(1) if self._engine.link == "softmax" else functional.logsigmoid(logits)
+        ).numpy()
         return np.minimum(lead_of(logs, target), logs[:, target] - (np.log(floor) if floor else -np.inf))
 
     def _what_if(self, logits: Tensor, picture: np.ndarray) -> WhatIf:
-        scores = _finite(logits)[0].softmax(0).numpy()
-        return WhatIf(scores, self.before, self.labels, picture, self.sentence)
+        scores = scores_of(_finite(logits), self._engine.link)[0].numpy()
+        return WhatIf(scores, self.before, self.labels, picture, self.sentence, are_values=self.are_values)
 
 
 class Masked(_OfModel):

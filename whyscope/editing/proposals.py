@@ -26,6 +26,8 @@ class Proposed:
 
 def propose(meaning: Meaning, target: int, goal: Goal, run: Run) -> Proposed:
     """It searches the whole picture, whatever the map keeps now."""
+    if meaning.are_values:
+        return Proposed(None, "This model predicts a quantity, so it has no answer to keep or to change.")
     regions, name = np.unique(meaning.regions(), return_inverse=True)[1], short_label(meaning.labels[target])
     count = int(regions.max()) + 1
     # Among a thousand classes, a scrap of texture can win with 2%.

@@ -38,7 +38,7 @@ class Subject:
         seen = Prepared(saved.picture, preprocessing.normalise(saved.picture), saved.crop)
         prediction, own = model.predict_prepared(seen), np.ravel(saved.target).tolist()
         knows = all(model.labels[i : i + 1] == (label,) for i, label in zip(own, saved.labels, strict=True))
-        target = Target(*own) if knows and min(own) >= 0 else Target(int(prediction.logits.argmax()))
+        target = Target(*own) if knows and min(own) >= 0 else Target(prediction.first)
         return cls(model, prediction, target, record.input, record.input_sample)
 
     @property
@@ -58,7 +58,7 @@ class Subject:
             values=as_keep(levels),
             picture=self.prediction.seen.pixels,
             labels=tuple(self.model.labels[index] for index in self.target.classes),  # type: ignore[arg-type]
-            probabilities=tuple(float(self.prediction.scores[index]) for index in self.target.classes),
+            probabilities=self.prediction.chances(self.target.classes),
             output=None,
             baseline=None,
             base_value=None,

@@ -64,7 +64,7 @@ class Case:
         region: np.ndarray | None,
     ) -> Self:
         """From a result or an array. A result of another picture is refused, as its verdict would mislead."""
-        seen, top = prediction.seen, int(prediction.logits.argmax())
+        seen, top = prediction.seen, prediction.first
         if not isinstance(given, Explanation):
             return cls.of(
                 model, prediction, resolve_target(target, model.labels, top), given, rules, region=region
@@ -111,7 +111,16 @@ class Case:
         shares, curves = (None if part is None else part.numpy() for part in (scores.shares, scores.curves))
         values = scores.values.numpy()
         own, others = (None, None) if curves is None else (curves[0], curves[1:])
-        return Score(metric.name, float(values[0]), values[1:], scores.fill, shares, own, others)
+        return Score(
+            metric.name,
+            float(values[0]),
+            values[1:],
+            scores.fill,
+            shares,
+            own,
+            others,
+            self.prediction.are_values,
+        )
 
     def picture_at(self, metric: Metric, share: float, candidate: int = 0) -> np.ndarray:
         """(H, W, C) uint8: what the model is given at that point of the curve."""

@@ -35,6 +35,7 @@ class Pairing:
     @classmethod
     def of(cls, data: DataSet, model: Model | None, device: str | None, parts: Parts, run: Run) -> Self:
         if model is not None:
+            model.require_classes("Scoring a data set")
             found, split, skipped = match(data, model.labels, model.name), data.held_out is not None, ()
         else:
             name = _small_network(data, device, parts, run)

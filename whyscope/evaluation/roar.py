@@ -33,6 +33,12 @@ class RoarRequest:
 
     def __post_init__(self) -> None:
         retrain = self.settings.retrain
+        if self.model is not None:
+            self.model.require_classes("ROAR")
+            if retrain != "small" and self.model.network.foreign is not None:
+                raise WhyscopeError(
+                    f"The weights of {self.model.name} are out of reach. Retrain the small network."
+                )
         if retrain != "small" and self.model is None:
             raise WhyscopeError(
                 f"retrain={retrain} starts from a model. Give one, or retrain the small network."

@@ -20,6 +20,7 @@ class Score:
     shares: np.ndarray | None  # along the curves, for a metric that has them
     curve: np.ndarray | None
     control_curves: np.ndarray | None
+    of_values: bool = False  # whether a regression's value stands where a probability would
 
     @property
     def lower_is_better(self) -> bool:
@@ -64,8 +65,10 @@ class Score:
 
     @property
     def _is_slight(self) -> bool:
-        return self._declared.aspect == "faithfulness" and bool(
-            np.ptp([self.value, *self.controls]) < _SLIGHT
+        return (
+            self._declared.aspect == "faithfulness"
+            and not self.of_values
+            and bool(np.ptp([self.value, *self.controls]) < _SLIGHT)
         )
 
     @property

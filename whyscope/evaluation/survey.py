@@ -11,6 +11,7 @@ from explainers.engine.run import Run
 from explainers.errors import WhyscopeError
 from explainers.faithfulness.many_maps import chunk_size
 from explainers.game import require_finite
+from explainers.links import scores_of
 from whyscope.classes import short_label
 from whyscope.evaluation.columns import accuracy_by_column
 from whyscope.evaluation.outcomes import Survey
@@ -70,7 +71,8 @@ def _answer(pairing: Pairing, wanted: np.ndarray, run: Run) -> Arrays:
     engine, seen = pairing.model.engine, dict(pairing.source.readable(wanted))
     inputs = [prepared.tensor for prepared in seen.values()]
     logits = engine.forward_only(len(inputs), lambda rows: torch.stack(inputs[rows]).to(engine.device), run)
-    confidence, outputs = require_finite(logits, "for a picture of the data set").softmax(1).cpu().max(1)
+    outputs = require_finite(logits, "for a picture of the data set").argmax(1).cpu()
+    confidence = scores_of(logits, engine.link).amax(1).cpu()
     part = {
         "indices": np.array(list(seen), int),
         "outputs": outputs.numpy(),

@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 from explainers.faithfulness.declare import metrics
 from whyscope.charts import captions, figures
-from whyscope.charts.look import Look, as_image, fitted, painted
+from whyscope.charts.look import Look, as_image
 from whyscope.charts.overlay import data_uri
+from whyscope.charts.placing import painted
 from whyscope.evaluation.score import Score
 from whyscope.findings.badges import badge
 from whyscope.findings.finding import Cell, Chart, Charts, Finding, Gallery, Picture, Table
@@ -54,7 +55,7 @@ def judged(result: Explanation, scores: Sequence[Score], look: Look) -> Finding:
     pictures = (
         Picture(uri=data_uri(as_image(result.picture), "jpeg"), caption="What the model saw"),
         Picture(
-            uri=data_uri(painted(result, look, fitted(result.values.shape, 224)), "jpeg"),
+            uri=data_uri(painted(result, look, 224), "jpeg"),
             caption=captions.title(result),
         ),
     )

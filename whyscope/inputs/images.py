@@ -11,17 +11,20 @@ from pathlib import Path
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from explainers.errors import WhyscopeError
+from whyscope.inputs import dicom
 from whyscope.inputs.colours import to_srgb
 
 MAX_BYTES = 200_000_000
 MAX_PIXELS = 128_000_000
 MAX_ASPECT_RATIO = 100
+SMALL_SIDE = 720
 EXTENSIONS: tuple[str, ...] = (
     "jpg", "jpeg", "jfif", "mpo", "png", "webp", "avif", "heic", "heif", "tif", "tiff", "gif", "bmp",
+    "dcm", "dicom",
 )  # fmt: skip
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP")
-_FORMATS_IN_WORDS = "JPEG, PNG, WebP, AVIF, HEIC, TIFF, GIF or BMP"
+_FORMATS_IN_WORDS = "JPEG, PNG, WebP, AVIF, HEIC, TIFF, GIF, BMP or DICOM"
 _UPRIGHTING = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -42,6 +45,15 @@ class Photo:
     image: Image.Image  # RGB, upright, without metadata
     name: str
     notes: tuple[str, ...]
+
+    @functools.cached_property
+    def small_jpeg(self) -> bytes:
+        zoom = SMALL_SIDE / max(self.image.size)
+        size = tuple(max(round(side * zoom), 1) for side in self.image.size)
+        how = Image.Resampling.NEAREST if zoom > 4 else Image.Resampling.BICUBIC  # a tiny picture stays sharp
+        small = self.image if 1 <= zoom <= 4 else self.image.resize(size, how, reducing_gap=2)  # type: ignore[arg-type]
+        small.save(buffer := io.BytesIO(), "jpeg", quality=88)
+        return buffer.getvalue()
 
 
 def read_photo(source: str | os.PathLike[str] | bytes | Image.Image, name: str | None = None) -> Photo:
@@ -79,7 +91,7 @@ def _decode(source: bytes | Image.Image, name: str) -> Photo:
         warnings.filterwarnings("ignore", module=r"PIL\.")
         try:
             if isinstance(source, Image.Image):
-                _check_size(source, name)
+                _check_size(source.size, name)
                 return _upright_rgb(source, name)
             return _decode_bytes(source, name)
         except WhyscopeError:
@@ -118,9 +130,12 @@ def _decode_bytes(data: bytes, name: str) -> Photo:
     if not data:
         raise WhyscopeError(f"{name} is empty (0 bytes). Copy it again from its source.")
     _check_bytes(len(data), name)
+    if dicom.is_dicom(data, name):
+        shown, notes = dicom.decode(data, name, _check_size, MAX_BYTES)
+        return _upright_rgb(shown, name, notes)
     stream = _Stream(data)
     with Image.open(stream, formats=_available_formats()) as image:
-        _check_size(image, name)
+        _check_size(image.size, name)
         notes = _frame_notes(image) + _depth_notes(image)
         stream.must_not_end = ImageFile.LOAD_TRUNCATED_IMAGES
         if stream.must_not_end and image.format == "HEIF":
@@ -158,8 +173,8 @@ def _pixel_limit() -> int:
     return min(MAX_PIXELS, 2 * (Image.MAX_IMAGE_PIXELS or MAX_PIXELS))
 
 
-def _check_size(image: Image.Image, name: str) -> None:
-    width, height = image.size
+def _check_size(size: tuple[int, int], name: str) -> None:
+    width, height = size
     if width * height == 0:
         raise WhyscopeError(f"{name} has no pixels ({width} × {height}). Choose another picture.")
     if width * height > MAX_PIXELS:

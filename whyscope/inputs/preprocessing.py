@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -16,6 +16,10 @@ Interpolation = Literal["bilinear", "bicubic", "nearest"]
 # transformers resizes tensors and rounds a crop's corner down; torchvision and timm resize with
 # Pillow and round to the nearest. A crop that is one pixel off visibly moves the scores.
 ResizeLike = Literal["torchvision", "transformers"]
+ChannelOrder = Literal["rgb", "bgr"]
+
+CROP_NOTE = "The crop hides"
+_WORTH_A_NOTE = 0.02  # of the picture
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,19 @@ class Prepared:
         if 16 * area < height * width:
             size = f"{original.width} × {original.height}"
             found.append(f"The picture is only {size} pixels, so the model saw it much enlarged.")
-        if 3 * area < original.width * original.height:
-            share = area / (original.width * original.height)
-            found.append(f"The model saw only the central {share:.0%} of the picture. Crop it to choose.")
+        if hidden := self.hidden_share(original):
+            found.append(
+                f"{CROP_NOTE} {min(hidden, 0.99):.0%} of the picture, at the borders, where tags and "
+                "watermarks often are. To fit the whole picture, load the model with crop_fraction=None, or "
+                "pass --whole-picture."
+            )
         return tuple(found)
+
+    def hidden_share(self, original: Image.Image) -> float:
+        """What the crop leaves out; 0 for a mere sliver."""
+        left, top, right, bottom = self.crop
+        hidden = 1 - (right - left) * (bottom - top) / (original.width * original.height)
+        return hidden if hidden >= _WORTH_A_NOTE else 0.0
 
 
 @dataclass(frozen=True)
@@ -45,6 +58,9 @@ class Preprocessing:
     crop_fraction: float | None = None  # None squeezes the whole picture into `input_size`
     interpolation: Interpolation = "bilinear"
     resize_like: ResizeLike = "torchvision"
+    # Out of the repr, which stored digests were made from.
+    squeeze: bool = field(default=False, repr=False)  # before a crop: to a fixed size, whatever the shape
+    channel_order: ChannelOrder = field(default="rgb", repr=False)  # the model's. All else here is RGB
 
     @property
     def channels(self) -> int:
@@ -73,28 +89,29 @@ class Preprocessing:
         """(H, W, C) uint8 to (C, H, W) float32."""
         import torch
 
-        scaled = pixels.astype(np.float32) / np.float32(255)
-        normalised = (scaled - np.array(self.mean, np.float32)) / np.array(self.std, np.float32)
         # A copy even for one channel, whose strides would pass for channels-last and break a model's `view`.
-        return torch.from_numpy(normalised.transpose(2, 0, 1).copy())
+        scaled = pixels.transpose(2, 0, 1).copy().astype(np.float32) / np.float32(255)
+        mean, std = (np.array(one, np.float32)[:, None, None] for one in (self.mean, self.std))
+        return torch.from_numpy((scaled - mean) / std)
 
     def describe(self) -> str:
+        grey = "turned grey, " if self.channels == 1 else ""
+        order = " Its channels then go in the order blue, green, red." * (self.channel_order == "bgr")
+        return (
+            f"The picture is {grey}{self.geometry}, scaled from 0 to 1, and normalised with "
+            f"mean {listed(self.mean)} and deviation {listed(self.std)}.{order}"
+        )
+
+    @property
+    def geometry(self) -> str:
         height, width = self.input_size
         if self.crop_fraction is None:
-            geometry = f"resized to {width} × {height} ({self.interpolation}) without cropping"
-        else:
-            least_height, least_width = self._size_to_cover(self.crop_fraction)
-            goal = (
-                f"a shorter side of {least_height}"
-                if height == width
-                else f"cover {least_width} × {least_height}"
-            )
-            geometry = f"resized to {goal} ({self.interpolation}), cropped to the central {width} × {height}"
-        grey = "turned grey, " if self.channels == 1 else ""
-        return (
-            f"The picture is {grey}{geometry}, scaled from 0 to 1, and normalised with "
-            f"mean {listed(self.mean)} and deviation {listed(self.std)}."
-        )
+            return f"resized to {width} × {height} ({self.interpolation}) without cropping"
+        least_height, least_width = self._size_to_cover(self.crop_fraction)
+        goal = f"{'' if self.squeeze else 'cover '}{least_width} × {least_height}"
+        if height == width and not self.squeeze:
+            goal = f"a shorter side of {least_height}"
+        return f"resized to {goal} ({self.interpolation}), cropped to the central {width} × {height}"
 
     def _size_to_cover(self, crop_fraction: float) -> tuple[int, int]:
         height, width = self.input_size
@@ -104,6 +121,8 @@ class Preprocessing:
         if self.crop_fraction is None:
             return self.input_size
         least_height, least_width = self._size_to_cover(self.crop_fraction)
+        if self.squeeze:
+            return least_height, least_width
         if least_height != least_width:  # timm rounds for an oblong input, and truncates for a square one
             ratio = min(height / least_height, width / least_width)
             return round(height / ratio), round(width / ratio)
@@ -126,8 +145,8 @@ class Preprocessing:
 def listed(values: tuple[float, ...]) -> str:
     """One number a channel for a sentence, or a single one where all are equal."""
     if len(set(values)) == 1:
-        return f"{values[0]:g}"
-    return "(" + ", ".join(f"{value:g}" for value in values) + ")"
+        return f"{values[0]:.4g}"
+    return "(" + ", ".join(f"{value:.4g}" for value in values) + ")"
 
 
 def _original_span(start: int, length: int, scale: float) -> tuple[int, int]:

@@ -40,7 +40,7 @@ class Table:
 
 def read_table(data: bytes, name: str, header_score: Callable[[tuple[str, ...]], int] = lambda _: 0) -> Table:
     """The header is the first well-filled row, unless `header_score` rates one soon after it higher."""
-    text, notes = _decode(data, name)
+    text, notes = decode(data, name)
     lines = io.StringIO(text, newline=None).readlines()
     if stated := re.match(r'"?sep=(.)"?[,;\s]*$', lines[0] if lines else "", re.IGNORECASE):
         delimiter, lines[0] = stated[1], "\n"
@@ -60,7 +60,7 @@ def clean_text(text: str) -> str:
     return (text if text.isascii() else unicodedata.normalize("NFC", text).translate(_INVISIBLE)).strip()
 
 
-def _decode(data: bytes, name: str) -> tuple[str, list[str]]:
+def decode(data: bytes, name: str) -> tuple[str, list[str]]:
     if len(data) > MAX_BYTES:
         raise WhyscopeError(f"{name} is larger than the limit of {MAX_BYTES / 1e6:g} MB. Use fewer rows.")
     encodings = [encoding for marks, encoding in _BYTE_ORDER_MARKS if data.startswith(marks)]
@@ -109,6 +109,8 @@ def _header_position(rows: list[Row], header_score: Callable[[tuple[str, ...]], 
     filled = [sum(map(bool, row.cells)) for row in rows[:_SAMPLE_ROWS]]
     usual = sorted(filled)[len(filled) * 3 // 4]
     candidates = [position for position, count in enumerate(filled[:_MAX_TITLE_ROWS]) if 2 * count > usual]
+    if usual == 2 and len(rows[0].cells) == 2 and not rows[0].cells[0]:  # pandas leaves its index nameless
+        candidates.insert(0, 0)
     return max(candidates, key=lambda position: header_score(rows[position].cells), default=0)
 
 

@@ -18,6 +18,7 @@ from whyscope.store.database import EVERYONE
 
 PICTURE = "coffee"
 METHODS = ("rise", "deeplift", "shap")
+FOR_SCORES_ALONE = ("rise", "occlusion", "shap")
 
 
 def prepare(run: Run) -> Iterator[None]:

@@ -26,6 +26,7 @@ class Job(Generic[T]):
         self.run = Run()
         self.latest: T | None = None
         self.error: str | None = None
+        self.failure: WhyscopeError | None = None
         self._ended = threading.Event()
         with _starting:
             _started.add(self)
@@ -48,7 +49,8 @@ class Job(Generic[T]):
         except Stopped:
             pass
         except WhyscopeError as error:
-            self.error = str(error)
+            error.__context__ = error.__cause__ = None  # their frames would hold on to whatever was loaded
+            self.error, self.failure = str(error), error.with_traceback(None)
         except Exception as error:
             _log.exception("Job %s failed", self.id)
             self.error = (

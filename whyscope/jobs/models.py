@@ -1,36 +1,73 @@
-"""The loaded models that all visitors share."""
+"""The loaded models that all visitors share, held within a budget of memory."""
 
+import json
+import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from explainers.engine.run import Run
+from explainers.errors import WhyscopeError
+from whyscope.jobs import served
 from whyscope.jobs.job import Job
+from whyscope.loading import own, trained
+from whyscope.loading.built import Undecided
+from whyscope.loading.catalogue import catalogue
 from whyscope.model import Model
 from whyscope.store.database import EVERYONE
 
-MAX_LOADED = 3
+BUDGET_MB = 4000
+_MOST_REMEMBERED = 12  # small models and failures too
+_COPIES = 6  # of its weights, once a model is compiled for the CPU: see docs/models.md
 
 _lock = threading.Lock()
-_jobs: dict[tuple[str, str], Job[Model]] = {}  # least recently used first
+_jobs: dict[tuple[str, str, str], Job[Model]] = {}  # least recently used first
 
 
-def loading(name: str, device: str, *, retry: bool = False) -> Job[Model]:
+def budget() -> int:
+    """In bytes."""
+    text = os.environ.get("WHYSCOPE_MODEL_MEMORY_MB", "").strip() or str(BUDGET_MB)
+    with suppress(ValueError):
+        if (megabytes := int(text)) > 0:
+            return megabytes * 10**6
+    raise WhyscopeError(
+        f"WHYSCOPE_MODEL_MEMORY_MB is {text[:40]!r}. Set it to a whole number above 0, or unset it."
+    )
+
+
+def footprint(model: Model) -> int:
+    compiles = model.engine.device.type == "cpu" and model.network.foreign is None
+    return model.weight_bytes * (_COPIES if compiles else 2)
+
+
+def loading(
+    name: str, device: str, fields: Mapping[str, Any] | None = None, *, retry: bool = False
+) -> Job[Model]:
     """The job that loads this model. A failure stands until someone asks to `retry`."""
+    key = name, device, json.dumps(fields or {}, sort_keys=True)
     with _lock:
-        job = _jobs.pop((name, device), None)
+        job = _jobs.pop(key, None)
         if job is None or (retry and job.error):
-            job = Job(EVERYONE, partial(_load, name, device))
-        _jobs[name, device] = job
-        for key in [key for key, held in _jobs.items() if held.latest is not None][:-MAX_LOADED]:
-            del _jobs[key]
+            job = Job(EVERYONE, partial(_load, name, device, dict(fields or {})))
+        _jobs[key] = job
+        _make_room(0)
         return job
 
 
-def load_reporting(name: str, device: str, run: Run) -> Model:
+def load_reporting(name: str, device: str, run: Run, fields: Mapping[str, Any] | None = None) -> Model:
+    """Only by the names that a link may hold, so that nothing a visitor sends opens a path or runs code."""
     run.begin("Loading the model")
+    if served.is_named(name):
+        return served.load(name, device)
+    if not (name in catalogue() or trained.is_named(name) or own.is_named(name)):
+        raise WhyscopeError(f"There is no model {name[:60]!r} here. Bring it on the Models page.")
     return Model.load(
-        name, device=device, progress=lambda _, *so_far: report_download(run, "the model", *so_far)
+        name,
+        device=device,
+        card=fields,
+        progress=lambda _, *so_far: report_download(run, "the model", *so_far),
     )
 
 
@@ -41,5 +78,30 @@ def report_download(run: Run, what: str, done: int, total: int | None) -> None:
     run.done, run.expected = done, total if total and size else 0
 
 
-def _load(name: str, device: str, run: Run) -> Iterator[Model]:
-    yield load_reporting(name, device, run)
+def _load(name: str, device: str, fields: dict[str, Any], run: Run) -> Iterator[Model]:
+    try:
+        model = load_reporting(name, device, run, fields)
+    except Undecided as asked:
+        if asked.field != "architecture":
+            raise
+        guess = {
+            "architecture": asked.choices[0],
+            "guessed": [*fields.get("guessed", ()), *["architecture"] * (len(asked.choices) > 1)],
+        }
+        model = load_reporting(name, device, run, fields | guess)
+    if (needed := footprint(model)) > budget():
+        raise WhyscopeError(
+            f"{model.name} needs about {needed / 1e6:,.0f} MB, and models may take {budget() / 1e6:,.0f} MB "
+            "here. Start the server with a larger WHYSCOPE_MODEL_MEMORY_MB."
+        )
+    with _lock:
+        _make_room(needed)
+    yield model
+
+
+def _make_room(needed: int) -> None:
+    ended = [(key, job.latest) for key, job in _jobs.items() if not job.running]
+    for place, (key, model) in enumerate(reversed(ended)):
+        needed += 0 if model is None else footprint(model)
+        if place >= _MOST_REMEMBERED or (model is not None and needed > budget()):
+            del _jobs[key]

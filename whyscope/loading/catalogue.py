@@ -1,7 +1,8 @@
 """The models that Whyscope knows by name."""
 
 from whyscope import paths
-from whyscope.loading.cards import ModelCard, read_card
+from whyscope.loading.card_file import read_card
+from whyscope.loading.cards import ModelCard
 
 __all__ = ["DEFAULT_MODEL", "ModelCard", "catalogue"]
 

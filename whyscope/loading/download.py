@@ -14,7 +14,7 @@ from whyscope.loading.hub_cache import RepositoryCache, has_checksum, recorded_c
 
 DownloadProgress = Callable[[str, int, int | None], None]  # file name, bytes so far, total bytes
 
-CONFIG, WEIGHTS = "config.json", "model.safetensors"
+CONFIG, WEIGHTS, PROCESSOR = "config.json", "model.safetensors", "preprocessor_config.json"
 RETRY_PAUSES = (0.5, 2.0)
 
 Result = TypeVar("Result")
@@ -29,7 +29,7 @@ class ModelFiles:
 
 def is_downloaded(card: ModelCard) -> bool:
     """A quick look. The files' contents are checked when they are loaded."""
-    cache = RepositoryCache(card.repository, card.revision)
+    cache = _cache_of(card)
     try:
         return all(cache.find(name) for name in (CONFIG, WEIGHTS))
     except OSError:
@@ -38,7 +38,7 @@ def is_downloaded(card: ModelCard) -> bool:
 
 def fetch(card: ModelCard, progress: DownloadProgress | None = None) -> ModelFiles:
     """Whatever `progress` raises stops the download, keeps the partial file and reaches the caller."""
-    cache = RepositoryCache(card.repository, card.revision)
+    cache = _cache_of(card)
     try:
         return _intact_files(card, cache) or _download(card, cache, progress)
     except _Stopped as stopped:
@@ -49,6 +49,30 @@ def fetch(card: ModelCard, progress: DownloadProgress | None = None) -> ModelFil
             "Free some space, or set HF_HOME to a folder that you can write to."
         ) from error
     raise reason
+
+
+def fetch_processor(card: ModelCard) -> Path | None:
+    """transformers' file on preprocessing. None if the repository has none, or it cannot be had offline."""
+    from huggingface_hub import constants
+
+    cache = _cache_of(card)
+    if (found := cache.find(PROCESSOR)) is not None or constants.HF_HUB_OFFLINE:
+        return found
+    try:
+        return cache.snapshot(
+            _Transfer(card, cache, PROCESSOR, hub.Patience.from_environment(), None).run(), PROCESSOR
+        )
+    except (hub.TransferError, OSError) as error:
+        if "HTTP 404" in str(error):
+            return None
+        raise WhyscopeError(
+            f"Cannot download {PROCESSOR} of {card.repository}: {error}. Try again, or state the "
+            "preprocessing in a card."
+        ) from error
+
+
+def _cache_of(card: ModelCard) -> RepositoryCache:
+    return RepositoryCache(str(card.repository), card.revision)
 
 
 class _Stopped(Exception):
@@ -124,7 +148,7 @@ class _Transfer:
         """Returns the commit whose snapshot now holds the file."""
         from huggingface_hub import hf_hub_url
 
-        url = hf_hub_url(self.card.repository, self.name, revision=self.card.revision)
+        url = hf_hub_url(self.cache.repository, self.name, revision=self.card.revision)
         self._report()
         remote = self._retrying(lambda: hub.look_up(url, self.patience, self._report))
         self.total = remote.size

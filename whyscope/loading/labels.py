@@ -4,23 +4,32 @@ import functools
 import re
 
 from explainers.errors import WhyscopeError
-from whyscope.loading.cards import IMAGENET_LABELS
+from whyscope.loading.card_values import IMAGENET_LABELS
+from whyscope.loading.cards import OutputKind
 
 
 def class_labels(
-    given: tuple[str, ...] | str | None, classes: int, name: str
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The labels, and a note if they are made up."""
+    given: tuple[str, ...] | str | None, outputs: int, kind: OutputKind, name: str
+) -> tuple[str, ...]:
+    """One for each class. A single logit has two, the one that it speaks against first."""
+    is_binary = kind in ("one_logit", "one_probability")
+    classes = 2 if is_binary else outputs
     if given is None:
-        note = "The classes have no names, so they are numbered. Pass labels to name them."
-        return tuple(f"class {index}" for index in range(classes)), (note,)
+        return tuple(f"{'output' if kind == 'regression' else 'class'} {index}" for index in range(classes))
     labels = imagenet_labels() if isinstance(given, str) else given
+    if is_binary and len(labels) == 1:
+        return f"not {labels[0]}", labels[0]
     if len(labels) != classes:
-        raise WhyscopeError(
-            f"{name} has {classes} outputs, but {len(labels)} labels were given. "
-            "Give one label for each output, in class order."
+        remedy = (
+            "Give two: first the class that it speaks against."
+            if is_binary
+            else "Give one label for each output, in class order."
         )
-    return labels, ()
+        raise WhyscopeError(
+            f"{name} has {outputs} output{'s' * (outputs > 1)}, but {len(labels)} "
+            f"label{' was' if len(labels) == 1 else 's were'} given. {remedy}"
+        )
+    return labels
 
 
 def are_numbered(labels: tuple[str, ...]) -> bool:

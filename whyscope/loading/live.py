@@ -1,20 +1,41 @@
-"""Takes a private copy of a user's module, and fills in what they did not say about its input."""
+"""A user's live module, of which a private copy is taken."""
 
 import copy
+import hashlib
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, get_args
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from explainers.errors import WhyscopeError
-from whyscope.inputs.preprocessing import Interpolation, Preprocessing, listed
-from whyscope.loading.cards import ImageFields, validated
+from whyscope.loading.built import Built
+from whyscope.loading.configurations import input_of_timm, of_transformers
 
-_IMAGENET = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
-_USUAL_SIZE = (224, 224)
+
+def from_module(original: nn.Module) -> Built:
+    name = type(original := unwrapped(original)).__name__
+    module = private_copy(original, name)
+    steps, config = getattr(module, "pretrained_cfg", None), getattr(module, "config", None)
+    read = {}
+    if config is not None and getattr(config, "id2label", None):
+        stated = {
+            "id2label": {str(key): one for key, one in config.id2label.items()},
+            "problem_type": getattr(config, "problem_type", None),
+        }
+        read = {key: one for key, one in of_transformers(stated).items() if key != "resize_like"}
+    return Built(
+        module,
+        identity=(weights_sha256(module), repr(module)),
+        about=f"A copy of the live module {name}.",
+        cacheable=False,
+        read=read,
+        read_from="its configuration",
+        usual=input_of_timm(steps) if isinstance(steps, Mapping) else {},
+        usual_for="the model's timm configuration",
+    )
 
 
 def unwrapped(module: nn.Module) -> nn.Module:
@@ -75,59 +96,19 @@ def _refuse_ties_to_original(module: nn.Module, name: str) -> None:
                         )
 
 
-def possible_preprocessings(
-    module: nn.Module, fields: ImageFields
-) -> Iterator[tuple[Preprocessing, tuple[str, ...]]]:
-    """Each with notes on what was guessed. Colour comes first, then grey if no keyword rules it out."""
-    own = _timm_fields(module)
-    size = fields.input_size or own.input_size or _USUAL_SIZE
-    interpolation = fields.interpolation
-    size_notes = []
-    if fields.input_size is None:
-        origin = "taken from the model's timm configuration" if own.input_size else "assumed"
-        size_notes.append(f"The input size {size[1]} × {size[0]} was {origin}. Pass input_size to change it.")
-        if "interpolation" not in fields.model_fields_set:
-            interpolation = own.interpolation
-
-    given = fields.mean or fields.std
-    for channels in (3,) if given and len(given) == 3 else (1, 3) if given else (3, 1):
-        values, guessed = {}, []
-        for key, word in (("mean", "mean"), ("std", "deviation")):
-            values[key] = _for_channels(getattr(fields, key) or getattr(own, key) or _IMAGENET[key], channels)
-            if getattr(fields, key) is None:
-                guessed.append((key, f"{word} {listed(values[key])}"))
-        notes = list(size_notes)
-        if guessed:
-            keys, words = (" and ".join(column) for column in zip(*guessed, strict=True))
-            origin = "the model's timm configuration" if own.mean else "ImageNet"
-            notes.append(
-                f"The normalisation is a guess: {words}, from {origin}. If the model was trained with "
-                f"another, its scores and maps are wrong: pass {keys}."
-            )
-        yield (
-            Preprocessing(
-                size, values["mean"], values["std"], fields.crop_fraction, interpolation, fields.resize_like
-            ),
-            tuple(notes),
-        )
-
-
-def _for_channels(values: tuple[float, ...], channels: int) -> tuple[float, ...]:
-    if len(values) == channels:
-        return values
-    return values * channels if len(values) == 1 else (round(sum(values) / len(values), 3),)
-
-
-def _timm_fields(module: nn.Module) -> ImageFields:
-    config = getattr(module, "pretrained_cfg", None)
-    if not isinstance(config, Mapping):
-        return ImageFields()
-    values = {key: config[key] for key in ("mean", "std") if key in config}
-    if config.get("input_size"):
-        values["input_size"] = config["input_size"][-2:]
-    if config.get("interpolation") in get_args(Interpolation):
-        values["interpolation"] = config["interpolation"]
-    try:
-        return validated(ImageFields, values, "The timm configuration")
-    except WhyscopeError:
-        return ImageFields()
+def weights_sha256(module: nn.Module) -> str:
+    # Beyond the state dict, numbers hide in unsaved buffers and in plain attributes.
+    attributes = [
+        (f"{path}.{key}", value)
+        for path, layer in module.named_modules()
+        for key, value in vars(layer).items()
+    ]
+    digest = hashlib.sha256()
+    for key, value in (*module.named_parameters(), *module.named_buffers(), *attributes):
+        if isinstance(value, torch.Tensor):
+            dense = value.dequantize() if value.is_quantized else value.detach().to_dense()
+            digest.update(repr((key, dense.dtype, dense.shape)).encode())
+            digest.update(dense.flatten().contiguous().view(torch.uint8).numpy().data)
+        elif isinstance(value, int | float | str):
+            digest.update(repr((key, value)).encode())
+    return digest.hexdigest()

@@ -1,129 +1,218 @@
-"""The one way in for a model: a catalogue name, a card or a live module becomes a `Network`."""
+"""The one way in for a model: whatever its source, it becomes a `Network`."""
 
 import hashlib
 import os
-from dataclasses import dataclass
-from importlib.metadata import version
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import torch
 from torch import nn
 
 from explainers.errors import WhyscopeError
+from explainers.links import Link
 from whyscope.inputs.preprocessing import Preprocessing
-from whyscope.loading import live, pretrained, trained
-from whyscope.loading.cards import ImageFields, ModelCard, read_card, validated
-from whyscope.loading.catalogue import catalogue
-from whyscope.loading.download import DownloadProgress, fetch
+from whyscope.loading import functions, live, own, trained
+from whyscope.loading.adapter import KINDS
+from whyscope.loading.built import Built
+from whyscope.loading.card_values import IMAGENET_LABELS
+from whyscope.loading.cards import ImageFields, ModelCard, OutputKind, validated
+from whyscope.loading.download import DownloadProgress
+from whyscope.loading.feeding import GUESSED, Feeding, possible_feedings, preprocessing_of
+from whyscope.loading.label_files import read_labels
 from whyscope.loading.labels import class_labels
-from whyscope.loading.outputs import InputMismatch, probe
+from whyscope.loading.outputs import InputMismatch, Probed, probe
+from whyscope.loading.sources import Located, locate
+
+Source = str | os.PathLike[str] | nn.Module | Callable[..., Any] | Located
+DETECTED = "detected"
+_GUESSABLE = ("architecture", "input_size", "mean", "std", "labels", "output")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """How a network came to be, for a check of it."""
+
+    about: str
+    fields: ImageFields  # all that is in effect
+    origins: Mapping[str, str]
+    located: Located | None = None  # with a card that states all of it
+    output_keys: tuple[str, ...] = ()
+    weights_keys: tuple[str, ...] = ()
+    architectures: Callable[[], tuple[str, ...]] = tuple
 
 
 @dataclass(frozen=True)
 class Network:
     name: str
-    module: nn.Module  # private, on the CPU, eval mode, float32, frozen: (N, C, H, W) to (N, K) logits
+    module: nn.Module  # private, on the CPU, eval mode, frozen: (N, C, H, W) RGB to (N, K) logits
     labels: tuple[str, ...]
     preprocessing: Preprocessing
-    digest: str  # changes whenever the numbers could
-    cacheable: bool  # False for live modules, whose code no digest covers
-    layer_prefix: str  # what our wrapper, if any, puts before the model's own layer names
-    notes: tuple[str, ...]
+    identity: tuple[Any, ...]
+    cacheable: bool  # False where the user's code runs, which no digest covers
+    loaded: Loaded = field(repr=False)
+    layer_prefix: str = ""  # what our wrapper, if any, puts before the model's own layer names
+    notes: tuple[str, ...] = ()
+    output: OutputKind = "logits"
+    saturates: bool = False  # whether its logits are worked back from probabilities
+
+    @property
+    def digest(self) -> str:
+        """Changes whenever the numbers could."""
+        steps, parts = self.preprocessing, (*self.identity, self.preprocessing, self.labels)
+        unusual = (steps.squeeze, steps.channel_order, self.output, self.loaded.fields.output_key)
+        is_usual = unusual[:3] == (False, "rgb", "logits") and len(self.loaded.output_keys) < 2
+        return hashlib.sha256(repr(parts if is_usual else (*parts, unusual)).encode()).hexdigest()
+
+    @property
+    def link(self) -> Link:
+        return KINDS[self.output].link
+
+    @property
+    def foreign(self) -> Any:
+        """The ONNX file or the function inside, which runs on the CPU only; or None."""
+        inner = self.module.get_submodule(self.layer_prefix.rstrip("."))
+        return inner if hasattr(inner, "runs_as") else None
+
+    def uncropped(self) -> Self:
+        return replace(self, preprocessing=replace(self.preprocessing, crop_fraction=None))
 
 
 def load_network(
-    source: str | os.PathLike[str] | nn.Module,
+    source: Source,
+    fields: Mapping[str, Any] | None = None,
     *,
+    run_factory: bool = False,
     progress: DownloadProgress | None = None,
-    **card_fields: Any,
 ) -> Network:
+    fields = dict(fields or {})
+    if isinstance(labels := fields.get("labels"), os.PathLike) or (
+        isinstance(labels, str) and labels != IMAGENET_LABELS
+    ):
+        fields["labels"] = read_labels(labels)
     # Weights made in a caller's inference mode could never take part in a gradient.
     with torch.inference_mode(False):
-        if isinstance(source, nn.Module):
-            return _from_module(live.unwrapped(source), card_fields)
+        if isinstance(source, type):
+            raise WhyscopeError(
+                f"{source.__name__} is a class. Pass an instance of it, with its weights loaded."
+            )
+        if callable(source):
+            name = (
+                type(live.unwrapped(source)).__name__
+                if isinstance(source, nn.Module)
+                else functions.name_of(source)
+            )
+            given = validated(ImageFields, fields, f"The keywords for {name}")
+            built = (
+                live.from_module(source) if isinstance(source, nn.Module) else functions.from_function(source)
+            )
+            return _network(name, built, given, None)
         if trained.is_named(source):
-            return _from_trained(str(source), card_fields)
-        card = find_card(source)
-        if card_fields:
-            card = validated(ModelCard, card.model_dump() | card_fields, f"The keywords for {card.name}")
-        return _from_card(card, progress)
-
-
-def find_card(source: str | os.PathLike[str]) -> ModelCard:
-    """The card for a catalogue name or the path of a card."""
-    cards = catalogue()
-    choices = (
-        f"Choose one of {', '.join(cards)}; or give the path of a model card (.toml); "
-        "or, from Python, pass a torch.nn.Module."
-    )
-    if not isinstance(source, str | os.PathLike):
-        raise WhyscopeError(f"Cannot load a model from {type(source).__name__}. {choices}")
-    text = os.fspath(source)
-    if text in cards:
-        return cards[text]
-    path = os.path.expanduser(text)  # noqa: PTH111 - Path's own raises on a name like "~a"
-    if text.lower().endswith(".toml"):
-        return read_card(Path(path))
-    if os.path.lexists(path) or text.lower().endswith((".pt", ".pth", ".ckpt", ".safetensors", ".onnx")):
-        raise WhyscopeError(
-            f"Cannot load '{text}': Whyscope does not read checkpoints, ONNX files or folders. {choices}"
+            return _from_trained(str(source), fields)
+        found = (
+            source
+            if isinstance(source, Located)
+            else own.located(source)
+            if own.is_named(source)
+            else locate(source)
         )
-    raise WhyscopeError(f"'{text}' is not in the catalogue. {choices}")
+        located = found.changed(fields)
+        return _network(located.card.name, located.build(run_factory, progress), located.card, located)
 
 
-def _from_card(card: ModelCard, progress: DownloadProgress | None) -> Network:
-    files = fetch(card, progress)
-    module, own_labels = pretrained.build(card, files)
-    probed = probe(_frozen(module), card.preprocessing, card.name)
-    labels, notes = class_labels(
-        own_labels if card.labels is None else card.labels, probed.classes, card.name
+def _from_trained(source: str, fields: dict[str, Any]) -> Network:
+    if fields:
+        raise WhyscopeError(f"A network that Whyscope trained takes no keywords, such as {min(fields)}.")
+    module, about = trained.read(source)
+    own_fields = {
+        "input_size": about.input_size,
+        "mean": about.mean,
+        "std": about.std,
+        "labels": about.labels,
+    }
+    origins = dict.fromkeys((*own_fields, "output"), "its training")
+    loaded = Loaded(
+        "A small network that Whyscope trained.", ImageFields.model_construct(None, **own_fields), origins
     )
-    architecture = (card.library, version(card.library), files.config.read_bytes())
+    identity = (live.weights_sha256(module),)
+    return Network(about.name, _frozen(module), about.labels, about.preprocessing, identity, True, loaded)
+
+
+def _network(name: str, built: Built, given: ImageFields, located: Located | None) -> Network:
+    guessed = located.card.guessed if located else ()
+    feeding, probed = _first_that_runs(name, built, given, guessed)
+    fields = feeding.fields.model_copy(update={"output": probed.kind, "output_key": probed.key})
+    labels = class_labels(fields.labels, probed.outputs, probed.kind, name)
+    origins = {"output": DETECTED if probed.is_evident else GUESSED, **feeding.origins}
+    if "architecture" in guessed:
+        origins["architecture"] = GUESSED
+    if located is not None:
+        marks = tuple(one for one in _GUESSABLE if origins.get(one) == GUESSED)
+        stated = located.card.stated | fields.stated | dict(built.settled) | {"guessed": marks}
+        located = replace(located, card=ModelCard.model_validate(stated))
     return Network(
-        name=card.name,
+        name=name,
         module=probed.module,
         labels=labels,
-        preprocessing=card.preprocessing,
-        digest=_digest(files.weights_sha256, architecture, card.preprocessing, labels),
-        cacheable=True,
+        preprocessing=preprocessing_of(fields),
+        identity=built.identity,
+        cacheable=built.cacheable,
+        loaded=Loaded(
+            built.about, fields, origins, located, probed.keys, built.weights_keys, built.architectures
+        ),
         layer_prefix=probed.layer_prefix,
-        notes=probed.notes + notes,
+        notes=(*built.notes, *feeding.notes, *probed.notes, *_guesses(fields, origins, probed, located)),
+        output=probed.kind,
+        saturates=probed.saturates,
     )
 
 
-def _from_trained(source: str, card_fields: dict[str, Any]) -> Network:
-    if card_fields:
-        raise WhyscopeError(f"A network that Whyscope trained takes no keywords, such as {min(card_fields)}.")
-    module, about = trained.read(source)
-    digest = _digest(_weights_sha256(module), about.preprocessing, about.labels)
-    return Network(about.name, _frozen(module), about.labels, about.preprocessing, digest, True, "", ())
-
-
-def _from_module(original: nn.Module, card_fields: dict[str, Any]) -> Network:
-    name = type(original).__name__
-    fields = validated(ImageFields, card_fields, f"The keywords for {name}")
-    module = _frozen(live.private_copy(original, name))
-    weights_sha256 = _weights_sha256(module)
-    mismatches = []
-    for preprocessing, guesses in live.possible_preprocessings(module, fields):
-        try:
-            probed = probe(module, preprocessing, name)
-        except InputMismatch as mismatch:
-            mismatches.append(mismatch)
-            continue
-        labels, notes = class_labels(fields.labels, probed.classes, name)
-        return Network(
-            name=name,
-            module=probed.module,
-            labels=labels,
-            preprocessing=preprocessing,
-            digest=_digest(weights_sha256, repr(module), preprocessing, labels),
-            cacheable=False,
-            layer_prefix=probed.layer_prefix,
-            notes=guesses + probed.notes + notes,
-        )
+def _first_that_runs(
+    name: str, built: Built, given: ImageFields, guessed: tuple[str, ...]
+) -> tuple[Feeding, Probed]:
+    halves = {weights.dtype for weights in built.module.parameters()} & {torch.float16, torch.bfloat16}
+    module, mismatches = _frozen(built.module), []
+    for dtype in (torch.float32, *halves):  # a model that halves its own input cannot run in float32
+        module.to(dtype)
+        for feeding in possible_feedings(built, given, guessed):
+            try:
+                return feeding, probe(
+                    module, preprocessing_of(feeding.fields), feeding.fields, name, built.ends_in_logits
+                )
+            except InputMismatch as mismatch:
+                mismatches.append(mismatch)
     raise mismatches[0]
+
+
+def _guesses(
+    fields: ImageFields, origins: Mapping[str, str], probed: Probed, located: Located | None
+) -> list[str]:
+    notes = []
+    if origins.get("architecture") == GUESSED and located is not None:
+        notes.append(
+            f"The architecture {located.card.architecture} is a guess: others have the same weights, and may "
+            "compute differently. Set architecture."
+        )
+    if origins["output"] == GUESSED and probed.outputs == 1:
+        reading, other = (
+            ("a quantity", "one_logit")
+            if probed.kind == "regression"
+            else ("the logit of two classes", "regression")
+        )
+        notes.append(
+            f"The model's one output is read as {reading}, which is a guess. If it is not, set output to "
+            f"{other}."
+        )
+    if fields.labels is None:
+        notes.append("The classes have no names, so they are numbered. Set labels to name them.")
+    elif origins["labels"] == GUESSED:
+        what = (
+            "That the labels are ImageNet's"
+            if fields.labels == IMAGENET_LABELS
+            else "The order of the labels"
+        )
+        notes.append(f"{what} is a guess. Set labels.")
+    return notes
 
 
 def _frozen(module: nn.Module) -> nn.Module:
@@ -133,25 +222,3 @@ def _frozen(module: nn.Module) -> nn.Module:
         parameter.requires_grad_(False)
         parameter.grad = None
     return module
-
-
-def _weights_sha256(module: nn.Module) -> str:
-    # Beyond the state dict, numbers hide in unsaved buffers and in plain attributes.
-    attributes = [
-        (f"{path}.{key}", value)
-        for path, layer in module.named_modules()
-        for key, value in vars(layer).items()
-    ]
-    digest = hashlib.sha256()
-    for key, value in (*module.named_parameters(), *module.named_buffers(), *attributes):
-        if isinstance(value, torch.Tensor):
-            dense = value.dequantize() if value.is_quantized else value.detach().to_dense()
-            digest.update(repr((key, dense.dtype, dense.shape)).encode())
-            digest.update(dense.flatten().contiguous().view(torch.uint8).numpy().data)
-        elif isinstance(value, int | float | str):
-            digest.update(repr((key, value)).encode())
-    return digest.hexdigest()
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()

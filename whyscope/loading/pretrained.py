@@ -1,98 +1,169 @@
-"""Builds a card's model from its downloaded files. Every weight must be there and be used."""
+"""A timm or transformers model from the Hugging Face Hub, or from a folder in the same layout."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from explainers.engine.seeding import global_randomness
 from explainers.errors import WhyscopeError
+from whyscope.loading import configurations
+from whyscope.loading.architectures import Architecture
+from whyscope.loading.built import Built
+from whyscope.loading.card_values import IMAGENET_LABELS
 from whyscope.loading.cards import ModelCard
-from whyscope.loading.download import ModelFiles
+from whyscope.loading.checkpoints import Weights, read_checkpoint, read_shards
+from whyscope.loading.download import CONFIG, PROCESSOR, DownloadProgress, fetch, fetch_processor
+from whyscope.loading.fitting import Misfit, fill, head_cautions, shapes_of
+from whyscope.loading.from_checkpoint import pinned
+from whyscope.loading.hub_cache import sha256_of
+from whyscope.results import digest_of
+
+_MAX_CONFIG_BYTES = 20_000_000
+_WEIGHTS_FILES = ("model.safetensors", "pytorch_model.bin")
+_WHOLE = "Choose a whole trained classifier, with its head."
 
 
-def build(card: ModelCard, files: ModelFiles) -> tuple[nn.Module, tuple[str, ...] | None]:
-    """The model, and the labels that its repository gives, if any."""
-    from safetensors import SafetensorError
-    from safetensors.torch import load_file
-
+def from_hub(card: ModelCard, progress: DownloadProgress | None) -> Built:
+    files = fetch(card, progress)
     try:
-        config = json.loads(files.config.read_bytes())
-        weights = load_file(files.weights)
-    except (OSError, ValueError, SafetensorError) as error:
+        config, weights = _read_json(files.config), read_checkpoint(files.weights).weights
+    except WhyscopeError as error:
         raise WhyscopeError(
-            f"The files of {card.name} are damaged ({error}). "
-            f"Delete {files.weights.parent} and load the model again."
+            f"The files of {card.name} are damaged. {error} Or delete {files.weights.parent} and load the "
+            "model again."
         ) from error
-    builder = _build_timm if card.library == "timm" else _build_transformers
+    return _built(card, config, weights, files.weights_sha256, lambda: fetch_processor(card))
+
+
+def from_folder(card: ModelCard, folder: Path) -> Built:
+    paths = _weights_in(folder)
+    if not paths or not (folder / CONFIG).is_file():
+        raise WhyscopeError(
+            f"{card.name} needs {CONFIG} and {' or '.join(_WEIGHTS_FILES)}, as timm and transformers save "
+            "a model. For a checkpoint, give its file and not its folder."
+        )
+    if card.architecture or card.arguments:
+        raise WhyscopeError(f"{card.name} states its architecture in {CONFIG}. Give no other.")
+    weights = {key: tensor for path in paths for key, tensor in read_checkpoint(path).weights.items()}
+    sums = [sha256_of(path) for path in paths]
+    sha256, processor = pinned(card, sums[0] if len(sums) == 1 else digest_of(sums)), folder / PROCESSOR
+    return _built(
+        card, _read_json(folder / CONFIG), weights, sha256, lambda: processor if processor.is_file() else None
+    )
+
+
+def _weights_in(folder: Path) -> list[Path]:
+    for name in _WEIGHTS_FILES:
+        if (folder / name).is_file():
+            return [folder / name]
+        if (index := folder / f"{name}.index.json").is_file():
+            return read_shards(index)
+    return []
+
+
+def _read_json(path: Path) -> dict[str, Any]:
     try:
-        with global_randomness(0):
-            return builder(card, config, weights)
+        with path.open("rb") as file:
+            found = json.loads(file.read(_MAX_CONFIG_BYTES))
+    except (OSError, ValueError, RecursionError) as error:
+        raise WhyscopeError(
+            f"{path.name} is not readable JSON ({error}). Copy it again from its source."
+        ) from error
+    if not isinstance(found, dict):
+        raise WhyscopeError(f"{path.name} is no model's configuration. Copy it again from its source.")
+    return found
+
+
+def _built(
+    card: ModelCard,
+    config: dict[str, Any],
+    weights: Weights,
+    sha256: str,
+    processor: Callable[[], Path | None],
+) -> Built:
+    library = card.library or ("timm" if "architecture" in config else "transformers")
+    read: dict[str, Any] = {}
+    notes: tuple[str, ...] = ()
+    try:
+        if library == "timm":
+            module, read = _build_timm(card, config, weights), configurations.of_timm(config)
+        else:
+            module, read = _build_transformers(card, config, weights), configurations.of_transformers(config)
+            if not card.stated.keys() >= {"input_size", "mean", "std", "crop_fraction"} and (
+                path := processor()
+            ):
+                with _quiet_transformers():
+                    steps, notes = configurations.of_processor(_read_json(path))
+                read |= steps
     except WhyscopeError:
         raise
     except Exception as error:  # the libraries raise anything on a configuration that they don't know
         raise WhyscopeError(
-            f"{card.library} cannot build {card.repository} ({type(error).__name__}: {error}). "
-            f"Check the card's `library`, or upgrade {card.library}."
+            f"{library} cannot build {card.name} ({type(error).__name__}: {str(error)[:200]}). "
+            f"Check the card's `library`, or upgrade {library}."
         ) from error
+    names_imagenet = config.get("num_classes") == 1000 and card.format_version > 1
+    return Built(
+        module,
+        identity=(sha256, library, digest_of(config)),
+        about=f"{library}/{config.get('architecture') or type(module).__name__}. Its "
+        f"{len(shapes_of(weights)):,} tensors fill every weight.",
+        read=read,
+        ends_in_logits=True,
+        read_from="its configuration",
+        usual={"labels": IMAGENET_LABELS} if names_imagenet else {},
+        settled={"library": library, "weights_sha256": sha256},
+        notes=(*notes, *head_cautions(module, card.name)),
+    )
 
 
-def _build_timm(
-    card: ModelCard, config: dict[str, Any], weights: dict[str, Tensor]
-) -> tuple[nn.Module, tuple[str, ...] | None]:
+def _build_timm(card: ModelCard, config: dict[str, Any], weights: Weights) -> nn.Module:
     import timm
 
-    architecture = config.get("architecture")
-    if not isinstance(architecture, str) or not timm.is_model(architecture):
+    name = config.get("architecture")
+    if not isinstance(name, str) or not timm.is_model(name):
         raise WhyscopeError(
-            f"{card.repository} names no architecture that timm knows. "
-            "Check the card's `library`, or upgrade timm."
+            f"{card.name} names no architecture that timm knows. Check the card's `library`, or upgrade timm."
         )
-    arguments = {"num_classes": config["num_classes"], **config.get("model_args", {})}
-    # Not `create_model`: through it, a repository's arguments could name a local file to unpickle.
-    module = timm.models.model_entrypoint(architecture)(pretrained=False, **arguments)
-    expected = module.state_dict()
-    _require_exact_fit(
-        card,
-        missing=expected.keys() - weights.keys(),
-        unused=weights.keys() - expected.keys(),
-        misshapen=[
-            key for key in expected.keys() & weights.keys() if expected[key].shape != weights[key].shape
-        ],
-    )
-    module.load_state_dict(weights, strict=True)
-    names = config.get("label_names")
-    return module, tuple(map(str, names)) if isinstance(names, list) else None
+    classes = config.get("num_classes", config.get("pretrained_cfg", {}).get("num_classes"))
+    arguments = {"num_classes": classes, **config.get("model_args", {})}
+    architecture = Architecture("timm", name, arguments)
+    Misfit.of(architecture.shapes(), shapes_of(weights)).refuse(card.name, "its architecture", _WHOLE)
+    fill(module := architecture.build(), weights)
+    return module
 
 
-def _build_transformers(
-    card: ModelCard, config: dict[str, Any], weights: dict[str, Tensor]
-) -> tuple[nn.Module, tuple[str, ...] | None]:
+def _build_transformers(card: ModelCard, config: dict[str, Any], weights: Weights) -> nn.Module:
     from transformers import CONFIG_MAPPING, MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING
 
     model_type = config.get("model_type")
     known = (
         model_type in CONFIG_MAPPING and CONFIG_MAPPING[model_type] in MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING
     )
-    if not known:
+    if not known or model_type == "timm_wrapper":
         raise WhyscopeError(
-            f"{card.repository} is not an image classifier that transformers itself provides, and code "
+            f"{card.name} is not an image classifier that transformers itself provides, and code "
             "from a repository is never run. Check the card's `library`, or pass the loaded module instead."
         )
-    if config.get("problem_type") in ("multi_label_classification", "regression"):
-        raise WhyscopeError(
-            f"{card.repository} is made for {config['problem_type'].replace('_', ' ')}, and Whyscope would "
-            "misread its scores. Choose a model that picks one class out of several."
-        )
-    with _quiet_transformers():
-        settings = CONFIG_MAPPING[model_type].from_dict(config)
+    if "quantization_config" in config:
+        raise WhyscopeError(f"{card.name} is quantised. Give the model that it was made from.")
+    with _quiet_transformers(), global_randomness(0):
+        settings = CONFIG_MAPPING[model_type].from_dict(_without_code(config))
         classes = MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING[type(settings)]
         if isinstance(classes, tuple):
             named = [one for one in classes if one.__name__ in (settings.architectures or ())]
             classes = (named or classes)[0]
+        with torch.device("meta"):
+            wanted = sum(one.numel() for one in classes(settings).parameters())
+        if wanted > 2 * sum(one.numel() for one in weights.values()) + 10**7:
+            raise WhyscopeError(
+                f"The configuration of {card.name} describes a far larger model than its weights. {_WHOLE}"
+            )
         # Through `from_pretrained`, because it knows how older checkpoints' keys were renamed.
         module, report = classes.from_pretrained(
             None,
@@ -103,15 +174,21 @@ def _build_transformers(
             ignore_mismatched_sizes=True,  # so that they are reported, and refused below
             output_loading_info=True,
         )
-    _require_exact_fit(
-        card,
-        missing=report["missing_keys"],
-        unused=report["unexpected_keys"],
-        misshapen=[entry[0] for entry in report["mismatched_keys"]],
+    misshapen = (
+        f"{key} is {list(own)}, not {list(needed)}" for key, own, needed in report["mismatched_keys"]
     )
-    if "id2label" not in config:
-        return module, None
-    return module, tuple(str(settings.id2label[index]) for index in range(len(settings.id2label)))
+    faults = (report["missing_keys"], report["unexpected_keys"], misshapen)
+    Misfit(*(tuple(sorted(keys)) for keys in faults)).refuse(card.name, "its architecture", _WHOLE)
+    return module
+
+
+def _without_code(config: dict[str, Any]) -> dict[str, Any]:
+    """transformers would fetch a kernel or a class that these entries name."""
+    return {
+        key: _without_code(value) if isinstance(value, dict) else value
+        for key, value in config.items()
+        if not (key.startswith("_") or key.endswith("_implementation") or key == "auto_map")
+    }
 
 
 @contextmanager
@@ -126,16 +203,3 @@ def _quiet_transformers() -> Iterator[None]:
     finally:
         logging.set_tqdm_hook(hook)
         logging.set_verbosity(verbosity)
-
-
-def _require_exact_fit(card: ModelCard, **faults: Iterable[str]) -> None:
-    found = []
-    for fault, keys in faults.items():
-        if names := sorted(keys):
-            more = f" and {len(names) - 4} more" if len(names) > 4 else ""
-            found.append(f"{fault}: {', '.join(names[:4])}{more}")
-    if found:
-        raise WhyscopeError(
-            f"The weights of {card.repository} do not fit its architecture ({'; '.join(found)}). "
-            "Choose a repository that holds a whole trained classifier, with its head."
-        )

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 import webbrowser
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
@@ -23,7 +24,11 @@ _PING_SECONDS = 30
 
 
 def serve(
-    host: str = "127.0.0.1", port: int = 8501, token: str | None = None, open_browser: bool = True
+    host: str = "127.0.0.1",
+    port: int = 8501,
+    token: str | None = None,
+    open_browser: bool = True,
+    models: Sequence[str] = (),
 ) -> None:
     with _listen(host, port) as listener:
         token = token or (None if is_loopback(host) else secrets.token_urlsafe(18))
@@ -33,9 +38,13 @@ def serve(
         import uvicorn
         from streamlit.web import bootstrap
 
+        from whyscope.jobs import served
+        from whyscope.jobs.models import budget
         from whyscope.model import default_device
 
         default_device()  # a wrong one is refused now, and not on every visit
+        budget()
+        served.offer(models)
         app, port = _load_app(), listener.getsockname()[1]
         bootstrap.load_config_options({"server.address": host, "server.port": port})
         settings = uvicorn.Config(

@@ -119,6 +119,15 @@ class ConceptNameRow(Table):
     name: Mapped[str] = mapped_column(Text)
 
 
+class ModelRow(Table):
+    __tablename__ = "models"
+
+    kind: Mapped[str] = mapped_column(String(16))
+    source: Mapped[str] = mapped_column(Text)
+    title: Mapped[str] = mapped_column(String(255))
+    card: Mapped[str | None] = mapped_column(Text)
+
+
 @contextmanager
 def transaction() -> Iterator[Session]:
     """Commits when its block ends without an error."""

@@ -27,8 +27,9 @@ def find_result(owner: str, record: Record) -> Explanation | None:
 
 
 def keep_result(owner: str, result: Explanation) -> None:
-    """Keeps neither a partial result, nor one of a live module, whose code no digest covers."""
-    if not result.complete or result.record.model_source is None:
+    """Keeps neither a partial result, nor one of the user's own code, which no digest covers."""
+    record = result.record
+    if not result.complete or record.model_source is None or record.model_keywords.get("run_factory"):
         return
     row = ResultRow(id=new_id(), owner=owner, key=result.record.key)
     data = result_file.encode(result)

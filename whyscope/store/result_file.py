@@ -8,6 +8,7 @@ from typing import IO
 
 import numpy as np
 
+from whyscope.inputs.whole import Whole
 from whyscope.results import Explanation
 from whyscope.store import edit_members
 from whyscope.store.files import opened_to_read
@@ -17,16 +18,25 @@ FORMAT = "whyscope-result"
 FORMAT_VERSION = 1
 
 _MAX_JSON_BYTES = 1_000_000
+_WHOLE, _MAX_WHOLE_BYTES = "whole.jpg", 5_000_000
 _ARRAYS = {"values": np.float32, "picture": np.uint8}
 
 
 def encode(result: Explanation) -> bytes:
-    header = {"format": FORMAT, "version": FORMAT_VERSION, **result.model_dump(exclude={*_ARRAYS, "edit"})}
+    header = {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        **result.model_dump(exclude={*_ARRAYS, "edit", "whole"}),
+    }
+    if result.whole is not None:
+        header["whole_size"] = result.whole.size
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("result.json", json.dumps(header, indent=2))
         for name in _ARRAYS:
             write_array(archive, f"{name}.npy", getattr(result, name))
+        if result.whole is not None:
+            archive.writestr(_WHOLE, result.whole.jpeg)
         if result.edit is not None:
             edit_members.write(archive, result.edit)
     return buffer.getvalue()
@@ -42,7 +52,17 @@ def decode(file: IO[bytes], name: str) -> Explanation:
         header = _read_header(archive, name)
         arrays = {key: read_array(archive, f"{key}.npy", dtype) for key, dtype in _ARRAYS.items()}
         edit = edit_members.read(archive, name) if edit_members.HEADER in archive.namelist() else None
-        return _consistent(Explanation.model_validate({**header, **arrays, "edit": edit}))
+        more = {"edit": edit, "whole": _read_whole(archive, header)}
+        return _consistent(Explanation.model_validate({**header, **arrays, **more}))
+
+
+def _read_whole(archive: zipfile.ZipFile, header: dict) -> Whole | None:
+    if _WHOLE not in archive.namelist():
+        return None
+    try:
+        return Whole.stored(read_member(archive, _WHOLE, _MAX_WHOLE_BYTES), header.get("whole_size"))
+    except (OSError, SyntaxError, ValueError, TypeError) as error:
+        raise Damaged(f"{_WHOLE} is not the picture that it should be") from error
 
 
 def _read_header(archive: zipfile.ZipFile, name: str) -> dict:
@@ -65,6 +85,8 @@ def _consistent(result: Explanation) -> Explanation:
         raise Damaged("its map holds NaN or infinity")
     if len(result.labels) != np.size(result.target):
         raise Damaged("its labels and its classes differ in number")
+    if result.whole is not None and not result.whole.holds(result.crop):
+        raise Damaged("its crop lies outside its picture")
     if (edit := result.edit) and (edit.start.shape != values.shape or (edit.replay() != values).any()):
         raise Damaged("its edit does not replay to its map")
     return result

@@ -90,7 +90,7 @@ def _body(method: Method, order: MapOrder | None, status: Status, look: Look, al
     with st.grid(2 if alone else 1, min_column_width=240, gap=("small", "medium")):
         with st.container():
             if order is not None and (result is not None or status.running):
-                show_map(result, order.request.prediction.seen.pixels, look, method.name)
+                show_map(result, order.request.prediction.seen.pixels, order.request.whole, look, method.name)
             else:
                 frame.notice(status.error or "Cancelled.", "error" if status.error else "plain")
         with st.container():

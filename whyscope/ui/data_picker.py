@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
@@ -18,6 +18,7 @@ from whyscope.jobs import data_sets
 from whyscope.jobs.job import Job
 from whyscope.jobs.models import report_download
 from whyscope.jobs.task import Task
+from whyscope.loading import trained
 from whyscope.loading.catalogue import DEFAULT_MODEL
 from whyscope.ui import frame, link, model_picker, settings
 from whyscope.ui.link import Choice
@@ -68,10 +69,9 @@ def pick_data(prefer_small: bool = False) -> Chosen | None:
 
 
 def pick_set(label: str, width: int | Literal["stretch"] = "stretch") -> str:
-    titles = {name: sample.title for name, sample in SAMPLE_SETS.items()}
-    for data_id, name in ({_DATA.read(): "From a link"} | data_sets.brought_by(frame.viewer().owner)).items():
-        if data_id not in SAMPLE_SETS:  # Streamlit tells options apart by their text
-            titles[data_id] = f"{name} ({data_id[:4]})" if name in titles.values() else name
+    samples = {name: sample.title for name, sample in SAMPLE_SETS.items()}
+    linked = {} if _DATA.read() in samples else {_DATA.read(): "From a link"}
+    titles = frame.distinct(samples | linked | data_sets.brought_by(frame.viewer().owner))
     st.selectbox(label, format_func=titles.__getitem__, width=width, **_DATA.among(titles, _new_data))
     _DATA.complain()
     return _DATA.read()
@@ -117,7 +117,9 @@ def _offer_removal(owner: str, named: str) -> None:
 
 def _pick_model(default: str) -> str | None:
     titles = {_SMALL: "A small network, trained on it"} | {
-        name: card.title for name, card in model_picker.cards().items()
+        name: title
+        for name, title in model_picker.titles(link.address().get("data.model", "")).items()
+        if not trained.is_named(name)
     }
     choice = Choice("data.model", default, link.one_of(titles))
     st.selectbox(
@@ -131,7 +133,12 @@ def _pick_model(default: str) -> str | None:
     return choice.read()
 
 
-def bring() -> None:
+def _show(named: str) -> None:
+    _DATA.write(named)
+    _new_data()
+
+
+def bring(show: Callable[[str], None] = _show) -> None:
     owner = frame.viewer().owner
     # With a token others can reach the server, and its files are not theirs to read.
     forms = ["Zip", "Folder", *([] if os.environ.get("WHYSCOPE_TOKEN") else ["Path"])]
@@ -150,10 +157,6 @@ def bring() -> None:
         st.text_input("The CSV's label column", placeholder="Found by itself", key="data-label").strip()
         or None
     )
-
-    def show(named: str) -> None:
-        _DATA.write(named)
-        _new_data()
 
     with files:
         if form == "Zip":

@@ -27,8 +27,10 @@ from whyscope.ui.saved import open_saved
 _PATIENCE_SECONDS = 1.0  # a quick map replaces the old one with no progress bar between
 
 
-def start_choice() -> Choice[str]:
-    return Choice("start", "gradcam", link.one_of([*BLANKS, *methods()]))
+def start_choice(model: Model) -> Choice[str]:
+    return Choice(
+        "start", "everything" if model.network.foreign else "gradcam", link.one_of([*BLANKS, *methods()])
+    )
 
 
 def pick_subject(model: Model, picture: str) -> Subject:
@@ -36,7 +38,7 @@ def pick_subject(model: Model, picture: str) -> Subject:
     if (saved := SAVED.read()) is not None:
         st.button("Close the saved result", on_click=SAVED.write, args=(None,))
         return _saved_subject(model, saved)
-    prediction, start = predicted(model, picture), start_choice()
+    prediction, start = predicted(model, picture), start_choice(model)
     titles = BLANKS | {name: method.title for name, method in methods().items()}
     about = "Each map keeps its own edit, so you can switch and come back."
     st.selectbox("Start from", format_func=titles.__getitem__, help=about, width=190, **start.among(titles))
@@ -61,7 +63,7 @@ def _content_key(saved: str) -> str:
 
 def open_start(subject: Subject, picture: str, seed: int, orders: list[Order]) -> Sheet | None:
     """None while the map is being computed, which the page then shows. `orders` gains what is waited for."""
-    owner, origin = frame.viewer().owner, start_choice().read()
+    owner, origin = frame.viewer().owner, start_choice(subject.model).read()
     if (saved := SAVED.read()) is not None:
         result = open_saved(saved)
         if result.record.model_digest != subject.model.network.digest:

@@ -3,6 +3,7 @@
 import base64
 import logging
 import re
+from collections.abc import Mapping
 from html import escape
 from importlib.resources import files
 from typing import Literal
@@ -51,7 +52,9 @@ def aside(*sentences: str) -> None:
 
 def notice(message: object, kind: Literal["error", "plain"] = "error") -> None:
     role = "alert" if kind == "error" else "status"
-    st.html(f'<div class="ws-notice ws-{kind}" role="{role}">{escape(str(message))}</div>')
+    words, _, code = str(message).partition("\n")
+    lines = f"<pre>{escape(code)}</pre>" if code else ""
+    st.html(f'<div class="ws-notice ws-{kind}" role="{role}">{escape(words)}{lines}</div>')
 
 
 def literal(text: str) -> str:
@@ -68,9 +71,17 @@ def show_failure(error: Exception) -> bool:
     return True
 
 
-def follow(order: Order) -> Status:
+def follow(order: Order, patience: float = 0.0) -> Status:
     """A full board is this order's error, and not the page's."""
     try:
-        return BOARD.follow(viewer(), order)
+        return BOARD.follow(viewer(), order, patience)
     except WhyscopeError as error:
         return Status(error=str(error))
+
+
+def distinct(titles: Mapping[str, str]) -> dict[str, str]:
+    """Streamlit tells options apart by their text, so a repeated title gains the start of its id."""
+    found: dict[str, str] = {}
+    for name, title in titles.items():
+        found[name] = f"{title} ({name.rpartition(':')[2][:4]})" if title in found.values() else title
+    return found

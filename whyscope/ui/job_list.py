@@ -41,13 +41,11 @@ def describe(job: JobRow) -> str:
         task = Task.read(job)
     except WhyscopeError as error:
         return str(error)
-    cards, given = model_picker.cards(), task.settings
+    given = task.settings
     model = (
         "A small network"
         if task.model is None
-        else cards[task.model].title
-        if task.model in cards
-        else task.model
+        else model_picker.titles(task.model).get(task.model, "A removed model")
     )
     methods = given.get("methods")
     names = ", ".join(title_of(str(name)) for name in methods) if isinstance(methods, list) else ""

@@ -32,8 +32,8 @@ class Finished:
     @property
     def link(self) -> Link | None:
         """To the Explain page. It carries the data page's choices, so that the way back keeps them."""
-        model = self.outcome.setting.model_source
-        if model is None:
+        model = self.task.model or self.outcome.setting.model_source
+        if self.outcome.setting.model_source is None:
             return None
         kept = {
             name: value

@@ -51,7 +51,7 @@ class Choice(Generic[T]):
                 )
 
     def write(self, value: T) -> None:
-        if _as_text(value) == _as_text(self.default):
+        if value is None or _as_text(value) == _as_text(self.default):
             forget(self.name)
         else:
             address()[self.name] = _as_text(value)

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 import streamlit as st
 
 from explainers.engine.devices import available_devices
+from whyscope.jobs import served
 from whyscope.jobs.job import Job
 from whyscope.jobs.models import loading
-from whyscope.loading import trained
+from whyscope.loading import own, trained
 from whyscope.loading.catalogue import DEFAULT_MODEL, catalogue
 from whyscope.loading.download import is_downloaded
 from whyscope.model import Model, default_device
+from whyscope.store import models
 from whyscope.ui import frame, link
 from whyscope.ui.link import Choice
 
 cards = functools.cache(catalogue)
+WHOLE = Choice("whole", False, link.flag)
 
 
 @dataclass(frozen=True)
@@ -25,11 +28,43 @@ class Offered:
     description: str
 
 
+def titles(*linked: str) -> dict[str, str]:
+    """Every model that this visitor may choose, with those of others that a link names."""
+    found = {name: card.title for name, card in cards().items()} | served.titles()
+    rows = [
+        *models.finished_by(frame.viewer().owner),
+        *(own.row_of(name) for name in linked if own.is_named(name)),
+    ]
+    found |= {own.PREFIX + row.id: row.title for row in rows if row is not None and row.card is not None}
+    return frame.distinct(found | {name: "The small network" for name in linked if trained.is_named(name)})
+
+
+def a_model(text: str) -> str:
+    """Only these names: a link must not make the server open a path."""
+    if text not in titles(text):
+        raise ValueError(f"one of {', '.join(cards())}, or a model that is kept here")
+    return text
+
+
+def name_for(source: str | None, small_ones: bool = True) -> str | None:
+    """What a link calls the model that a file was made with, if it is here."""
+    name = served.name_for(source) or source or ""
+    is_small = trained.is_named(name)
+    return name if name in titles(name) and (not is_small or (small_ones and trained.exists(name))) else None
+
+
 def offered(name: str) -> Offered:
     if trained.is_named(name):
         return Offered(
             name, "The small network", "Whyscope trained it on a data set, whose classes alone it knows."
         )
+    if name not in cards():
+        origin = (
+            "It was named when the server started."
+            if served.is_named(name)
+            else "It was brought on the Models page."
+        )
+        return Offered(name, titles(name).get(name, "The model"), origin)
     card = cards()[name]
     download = "" if is_downloaded(card) else f" Its download is {card.download_megabytes} MB."
     return Offered(name, card.title, card.description + download)
@@ -40,20 +75,28 @@ def pick_model(keeps_saved: bool) -> Offered:
         if not keeps_saved:
             link.forget("saved")
         link.forget(*(name for name in link.address() if name.endswith((".layer", ".channel"))))
-        if trained.is_named(before) or trained.is_named(choice.read()):
+        if before not in cards() or choice.read() not in cards():  # which all have the same classes
             link.forget("class", "versus")
 
-    # Only these names: a link must not make the server open a path.
-    choice = Choice(
-        "model", DEFAULT_MODEL, lambda text: text if trained.is_named(text) else link.one_of(cards())(text)
-    )
-    if trained.is_named(before := choice.read()):
-        st.session_state["trained-model"] = before
-    names = [*cards(), *filter(None, [st.session_state.get("trained-model")])]
-    st.selectbox("Model", format_func=lambda name: offered(name).title, **choice.among(names, new_model))
+    choice = Choice("model", next(iter(served.titles()), DEFAULT_MODEL), a_model)
+    if (before := choice.read()) not in titles():
+        st.session_state["linked-model"] = before
+    names = titles(st.session_state.get("linked-model", ""))
+    st.selectbox("Model", format_func=names.__getitem__, **choice.among(names, new_model))
     choice.complain()
     frame.aside(offered(choice.read()).description)
+    if st.button("Bring your own model", "bring-model", type="tertiary", size="small"):
+        st.switch_page("pages/models.py")
     return offered(choice.read())
+
+
+def framed(model: Model | None) -> Model | None:
+    """For a page about one picture, where the visitor may ask for no crop."""
+    return (
+        model.uncropped
+        if model is not None and WHOLE.read() and model.network.preprocessing.crop_fraction
+        else model
+    )
 
 
 def pick_device() -> str:
@@ -83,7 +126,8 @@ def loaded(card: Offered, device: str) -> Model | None:
             st.rerun()
     else:
         frame.heading(
-            f"Getting {card.title} ready", "A model is downloaded once. After that it works offline."
+            f"Getting {card.title} ready",
+            "A model is downloaded once. After that it works offline." * (card.name in cards()),
         )
         show_progress(job)
     return None

@@ -7,7 +7,6 @@ import streamlit as st
 from PIL import ImageOps
 
 from whyscope.charts.overlay import data_uri
-from whyscope.inputs.images import EXTENSIONS
 from whyscope.inputs.samples import SAMPLES
 from whyscope.jobs import example
 from whyscope.jobs.pictures import OF_DATA, UPLOAD, keep_picture
@@ -15,7 +14,7 @@ from whyscope.store import result_file
 from whyscope.store.uploads import keep_upload
 from whyscope.ui import frame, link
 from whyscope.ui.link import Choice
-from whyscope.ui.model_picker import cards
+from whyscope.ui.model_picker import name_for
 from whyscope.ui.uploading import receive
 
 _sample = link.one_of(SAMPLES)
@@ -88,7 +87,6 @@ def _upload() -> None:
         "Your picture",
         "upload",
         _take_picture,
-        type=EXTENSIONS,
         label_visibility="collapsed",
     )
 
@@ -105,8 +103,8 @@ def _saved() -> None:
     def take(name: str, data: bytes) -> None:
         saved = result_file.decode(io.BytesIO(data), name)
         # So that the Edit page scores it as it was scored.
-        if saved.record.model_source in cards():
-            link.address()["model"] = str(saved.record.model_source)
+        if (model := name_for(saved.record.model_source)) is not None:
+            link.address()["model"] = model
         for parameter, option in (("mode", "mode"), ("edit.fill", "fill")) if saved.edit else ():
             link.forget(parameter)
             if isinstance(value := saved.record.options.get(option), str):

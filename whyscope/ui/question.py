@@ -1,16 +1,14 @@
 """The top of the Explain page: what the model saw and answered, and what the visitor asks about it."""
 
+import base64
 import functools
 from dataclasses import dataclass
 from html import escape
 
 import streamlit as st
-from PIL import Image
 
 from explainers.declare.method import methods
-from whyscope.charts.captions import chance
-from whyscope.charts.look import fitted
-from whyscope.charts.overlay import data_uri
+from whyscope.charts.captions import score_of
 from whyscope.classes import short_label
 from whyscope.evaluation.matching import class_titles
 from whyscope.inputs.samples import SAMPLES
@@ -20,6 +18,7 @@ from whyscope.model import Model
 from whyscope.results import Prediction
 from whyscope.ui import frame, link
 from whyscope.ui.link import Choice
+from whyscope.ui.model_picker import WHOLE
 
 MAX_METHODS = 6
 _NO_RIVAL = -1
@@ -51,7 +50,8 @@ def _class_choices(prediction: Prediction) -> tuple[Choice[int], Choice[int]]:
 def ask(model: Model, title: str, picture: str) -> Question:
     prediction = predicted(model, picture)
     chosen, versus = _class_choices(prediction)
-    shown = Choice("methods", list(example.METHODS), link.several(link.one_of(methods()), MAX_METHODS))
+    usual = example.FOR_SCORES_ALONE if model.engine.closed else example.METHODS
+    shown = Choice("methods", list(usual), link.several(link.one_of(methods()), MAX_METHODS))
     _headline(prediction, title, chosen.read(), None if versus.read() == _NO_RIVAL else versus.read())
     with st.grid(3, min_column_width=230, gap=("small", "medium"), key="question"):
         _picture(picture, prediction)
@@ -68,7 +68,8 @@ def ask(model: Model, title: str, picture: str) -> Question:
                 placeholder="Choose one or several",
                 **shown.bound("default"),
             )
-    for choice in (chosen, versus, shown):
+    offer_whole(picture, prediction)
+    for choice in (chosen, versus, shown, WHOLE):
         choice.complain()
     return Question(asked_target(prediction), shown.read())
 
@@ -76,40 +77,61 @@ def ask(model: Model, title: str, picture: str) -> Question:
 def _headline(prediction: Prediction, title: str, chosen: int, rival: int | None) -> None:
     asked = [chosen] if rival is None else [chosen, rival]
     names = [short_label(prediction.labels[index]) for index in asked]
-    scores = " and ".join(
-        f"{name} {chance(prediction.scores[i])}" for name, i in zip(names, asked, strict=True)
+    scores = " and ".join(f"{name} {score_of(prediction, i)}" for name, i in zip(names, asked, strict=True))
+    asks = (
+        f"{names[0]} {score_of(prediction, chosen)}"
+        if prediction.are_values and rival is None
+        else ", and not ".join(names)
     )
     frame.heading(
-        f"Why {', and not '.join(names)}?",
+        f"Why {asks}?",
         f"{title} gives {scores}. The maps show which parts of the picture count.",
     )
 
 
 @functools.lru_cache(maxsize=32)
 def _thumbnail(picture: str) -> str:
-    small = open_picture(picture).image.copy()
-    if max(small.size) <= 96:  # its pixels stay sharp
-        return data_uri(small.resize(fitted(small.size[::-1], 384), Image.Resampling.NEAREST))
-    small.thumbnail((720, 480))
-    return data_uri(small, "jpeg")
+    return f"data:image/jpeg;base64,{base64.b64encode(open_picture(picture).small_jpeg).decode()}"
 
 
-def _picture(picture: str, prediction: Prediction) -> None:
+def framed_picture(picture: str, prediction: Prediction, rems: float) -> str:
+    """HTML for the original, that high at most, with the model's crop drawn."""
     photo = open_picture(picture)
     (width, height), (left, top, right, bottom) = photo.image.size, prediction.seen.crop
     margins = (top / height, 1 - right / width, 1 - bottom / height, left / width)
     inset = " ".join(f"{margin:.2%}" for margin in margins)
+    return (
+        f'<div style="aspect-ratio: {width} / {height}; width: min(100%, {rems * width / height:.2f}rem)">'
+        f'<img src="{_thumbnail(picture)}" alt="{escape(photo.name)}">'
+        f'<span style="inset: {inset}"></span></div>'
+    )
+
+
+def _picture(picture: str, prediction: Prediction) -> None:
+    photo = open_picture(picture)
     origin = f"Photo: {SAMPLES[picture].credit}." if picture in SAMPLES else photo.name
     if (place := place_in_data(picture)) is not None:
         data, index = place
         origin = f"{photo.name} of {data.name}, labelled “{class_titles(data)[data.labels[index]]}”."
+    part = "the framed part" if prediction.seen.hidden_share(photo.image) else "all of it"
     st.html(
-        f'<figure class="ws-picture"><figcaption>The model sees the framed part</figcaption>'
-        f'<div style="aspect-ratio: {width} / {height}; width: min(100%, {11.5 * width / height:.2f}rem)">'
-        f'<img src="{_thumbnail(picture)}" alt="{escape(photo.name)}">'
-        f'<span style="inset: {inset}"></span></div>'
+        f'<figure class="ws-picture"><figcaption>The model sees {part}</figcaption>'
+        f"{framed_picture(picture, prediction, 11.5)}"
         f'<p class="ws-aside ws-quiet">{escape(origin)}</p></figure>'
     )
+
+
+def offer_whole(picture: str, prediction: Prediction) -> None:
+    hidden = prediction.seen.hidden_share(open_picture(picture).image)
+    if hidden or WHOLE.read():
+        with st.container(horizontal=True, vertical_alignment="center", key="crop-offer"):
+            st.toggle("Fit the whole picture", **WHOLE.bound())
+            frame.aside(
+                f"The crop hides {min(hidden, 0.99):.0%} of the picture, at the borders, where tags and "
+                "watermarks often are."
+                if hidden
+                else "The picture is squeezed to fit. A model that was trained on crops may answer otherwise."
+            )
 
 
 def _drop_equal_rival(chosen: Choice[int], versus: Choice[int]) -> None:
@@ -124,13 +146,15 @@ def _top_classes(prediction: Prediction, chosen: Choice[int], versus: Choice[int
 
     top = prediction.top(5)
     bars = "".join(
-        f".st-key-top-{rank} {{ --share: {score:.1%}; }}" for rank, (_, _, score) in enumerate(top)
+        f".st-key-top-{rank} {{ --share: {0 if prediction.are_values else score:.1%}; }}"
+        for rank, (_, _, score) in enumerate(top)
     )
     st.html(f"<style>{bars}</style>")
-    st.html('<p class="ws-label">Its top classes. Click one to explain it</p>')
-    for rank, (index, label, score) in enumerate(top):
+    what = "predictions" if prediction.are_values else "top classes"
+    st.html(f'<p class="ws-label">Its {what}. Click one to explain it</p>')
+    for rank, (index, label, _) in enumerate(top):
         st.button(
-            f"{frame.literal(short_label(label))} **{chance(score)}**",
+            f"{frame.literal(short_label(label))} **{score_of(prediction, index)}**",
             f"top-{rank}",
             on_click=choose,
             args=(index,),
@@ -148,8 +172,13 @@ def pick_classes(prediction: Prediction, label: str = "Explain this class", cont
         return "No contrast" if index == _NO_RIVAL else f"{prediction.labels[index]} ({index})"
 
     binding = chosen.among(ranked, lambda: _drop_equal_rival(chosen, versus))
-    st.selectbox(label, format_func=name, filter_mode="contains", **binding)
-    if not contrast:
+    st.selectbox(
+        label.replace("class", "quantity") if prediction.are_values else label,
+        format_func=name,
+        filter_mode="contains",
+        **binding,
+    )
+    if not contrast or prediction.are_values:
         return
     st.selectbox(
         "Rather than",

@@ -11,6 +11,8 @@ from whyscope.charts.look import Look, as_image, shade
 from whyscope.charts.overlay import CONFIG, LIBRARY_ROUTE, data_uri, overlay
 from whyscope.charts.panel import panel_html
 from whyscope.formats import FORMATS
+from whyscope.inputs.preprocessing import CROP_NOTE
+from whyscope.inputs.whole import Whole
 from whyscope.reproduce import python_for
 from whyscope.results import Explanation, file_stem
 
@@ -22,18 +24,21 @@ _MAP_JS = files("whyscope.ui").joinpath("map.js").read_text(encoding="utf-8")
 def _drawn(result: Explanation, look: Look) -> tuple[str, str]:
     """A waiting page asks twice a second, mostly for a map that has not changed."""
     shading = shade(result, look)
-    return overlay(result, shading, look).to_json(), panel_html(result, shading, look)
+    notes = [note for note in result.notes if not note.startswith(CROP_NOTE)]  # the page offers its remedy
+    return overlay(result, shading, look).to_json(), panel_html(result, shading, look, notes)
 
 
-def show_map(result: Explanation | None, seen: np.ndarray, look: Look, key: str) -> None:
+def show_map(result: Explanation | None, seen: np.ndarray, whole: Whole | None, look: Look, key: str) -> None:
     """Shows the picture until there is a map. `st.plotly_chart` would blink and lose the zoom at a change."""
+    whole = whole if look.on_original else None
+    width, height = whole.size if whole else seen.shape[1::-1]
     data = {
         "figure": result and _drawn(result, look)[0],
         "described": f"{captions.title(result)} map of {captions.subject(result)}"
         if result
         else "No map yet",
-        "ratio": seen.shape[1] / seen.shape[0],
-        "waiting": None if result else data_uri(as_image(seen), "jpeg"),
+        "ratio": width / height,
+        "waiting": None if result else data_uri(whole.image if whole else as_image(seen), "jpeg"),
         "config": CONFIG,
         "library": LIBRARY_ROUTE,
     }

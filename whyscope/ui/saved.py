@@ -35,7 +35,7 @@ def show_saved(upload_id: str, look: Look) -> None:
             with st.card("What the model saw"):
                 st.html(f'<img class="ws-seen" src="{data_uri(as_image(result.picture))}" alt="The picture">')
             with st.card("The saved map", key="card-saved"):
-                show_map(result, result.picture, look, "saved")
+                show_map(result, result.picture, result.whole, look, "saved")
                 show_captions(result, look)
             with st.card("Download"):
                 downloads(result, look, "saved")

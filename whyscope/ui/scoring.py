@@ -128,6 +128,7 @@ def _pictures(order: VerdictOrder, metric: Metric, score: Score, step: int) -> G
             if order.case.target.versus is None
             else f"a gap of {curve[step]:.0%}"
         )
+        seen = captions.quantity(curve[step]) if score.of_values else seen
         pictures.append(
             Picture(uri=data_uri(image, "jpeg"), caption=caption, small=f"The model gives {seen}")
         )

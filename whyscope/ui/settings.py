@@ -12,6 +12,7 @@ from whyscope.ui.picture_picker import pick_picture
 _OPACITY = Choice("opacity", round(100 * Look().opacity), link.number(int, 0, 100))
 _TOP_SHARE = Choice("top", 100, link.number(int, 1, 100))
 _SMOOTH = Choice("smooth", False, link.flag)
+_ON_ORIGINAL = Choice("original", True, link.flag)
 _SEED = Choice("seed", 0, link.number(int, 0, MAX_SEED))
 
 
@@ -21,9 +22,11 @@ def _pick_look() -> Look:
     st.slider("Strongest pixels shown", 1, 100, format="%d%%", help=strongest, **_TOP_SHARE.bound())
     blur = "Blurs grainy maps so that regions stand out. Downloaded values stay as computed."
     st.toggle("Smooth the maps", help=blur, **_SMOOTH.bound())
-    for choice in (_OPACITY, _TOP_SHARE, _SMOOTH):
+    seen = "Turn it off to see each map on the very pixels that the model gets."
+    st.toggle("On the original picture", help=seen, **_ON_ORIGINAL.bound())
+    for choice in (_OPACITY, _TOP_SHARE, _SMOOTH, _ON_ORIGINAL):
         choice.complain()
-    return Look(_OPACITY.read() / 100, _TOP_SHARE.read() / 100, _SMOOTH.read())
+    return Look(_OPACITY.read() / 100, _TOP_SHARE.read() / 100, _SMOOTH.read(), _ON_ORIGINAL.read())
 
 
 def pick_sidebar(editing: bool = False) -> tuple[Offered, str, Look, str, int]:

@@ -13,15 +13,30 @@ def receive(
     widget: Callable[..., object], label: str, key: str, take: Callable[[str, bytes], None], **more: Any
 ) -> None:
     """`take(name, data)` stores the file. The widget is then emptied, which frees the file's memory."""
+    _receive(widget, label, key, lambda file: take(file.name, file.getvalue()), **more)
+
+
+def receive_all(label: str, key: str, take: Callable[[list[tuple[str, bytes]]], None]) -> None:
+    """The same for files that are chosen together, whatever their endings."""
+
+    def take_all(files: Any) -> None:
+        take([(file.name, file.getvalue()) for file in files])
+
+    _receive(st.file_uploader, label, key, take_all, accept_multiple_files=True, label_visibility="collapsed")
+
+
+def _receive(
+    widget: Callable[..., object], label: str, key: str, take: Callable[[Any], None], **more: Any
+) -> None:
     turn = st.session_state.get(f"{key}-turn", 0)
 
     def received() -> None:
-        if (file := st.session_state[f"{key}-{turn}"]) is None:
+        if (file := st.session_state[f"{key}-{turn}"]) in (None, []):
             return
         st.session_state[f"{key}-turn"] = turn + 1
         st.session_state[f"{key}-refusal"] = None
         try:
-            take(file.name, file.getvalue())
+            take(file)
         except WhyscopeError as error:
             st.session_state[f"{key}-refusal"] = (str(error), dict(link.address()))
 

@@ -40,7 +40,9 @@ def randomisation(trial: Trial, candidates: Candidates) -> Scores:
         module = copy.deepcopy(game.engine.module)
         layers = _from_output_to_input(module, game.features.x)
     if not layers:
-        raise WhyscopeError("The randomisation check needs a model with weights, and this one has none.")
+        raise WhyscopeError(
+            "The randomisation check needs a model's weights, and none of this one's are in reach."
+        )
     depths = sorted({1, *(math.ceil(len(layers) * (k + 1) / _DEEPER_STAGES) for k in range(_DEEPER_STAGES))})
     game.run.expected = len(depths)
     original = candidates.values[0].double()
@@ -92,6 +94,7 @@ def _engine_for(module: nn.Module, original: Engine) -> Engine:
         max_batch=original.max_batch,
         accelerate=False,
         layer_prefix=original.layer_prefix,
+        link=original.link,
     )
 
 

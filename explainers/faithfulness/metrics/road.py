@@ -60,7 +60,7 @@ def _mean_probability(trial: Trial, candidates: Candidates, most_first: bool) ->
     def scored(images: Tensor) -> Tensor:
         logits = game.engine.forward_only(len(images), lambda rows: images[rows].clone(), game.run)
         require_finite(logits, "with part of the picture removed")
-        return game.target.select(logits, "probability").cpu().double()
+        return game.select(logits, "probability").cpu().double()
 
     whole, rows = trial.whole("probability"), []
     for ranks in candidates.ranks:

@@ -27,15 +27,15 @@ _TRY_AGAIN = "Check the connection and try again."
 _CHECK_ADDRESS = "Check the address and your proxy."
 
 
-def download(url: str, target: Path, progress: Progress) -> None:
+def download(url: str, target: Path, progress: Progress, limit: int | None = None) -> None:
     progress(0, None)
-    with closing(_pieces(url)) as pieces, target.open("wb") as file:
+    with closing(_pieces(url, limit or MAX_DOWNLOAD_BYTES)) as pieces, target.open("wb") as file:
         for piece, total in pieces:
             file.write(piece)
             progress(file.tell(), total)
 
 
-def _pieces(url: str) -> Generator[tuple[bytes, int | None]]:
+def _pieces(url: str, limit: int) -> Generator[tuple[bytes, int | None]]:
     if not url.lower().startswith(("http://", "https://")):
         raise TransferError("that is not an http or https address", _CHECK_ADDRESS)
     patience, deadline, done = Patience.from_environment().to_continue, time.monotonic() + MAX_SECONDS, 0
@@ -44,8 +44,8 @@ def _pieces(url: str) -> Generator[tuple[bytes, int | None]]:
             total = response.length
             while piece := response.read1(_PIECE_BYTES):
                 done += len(piece)
-                if max(done, total or 0) > MAX_DOWNLOAD_BYTES:
-                    raise TransferError(f"it is larger than {MAX_DOWNLOAD_BYTES / 1e6:g} MB", _CHECK_ADDRESS)
+                if max(done, total or 0) > limit:
+                    raise TransferError(f"it is larger than {limit / 1e6:g} MB", _CHECK_ADDRESS)
                 if time.monotonic() > deadline:
                     raise TransferError(f"it took more than {MAX_SECONDS / 3600:g} hours", _TRY_AGAIN)
                 yield piece, total

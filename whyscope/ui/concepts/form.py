@@ -130,7 +130,7 @@ def _pick_options(model: Model | None) -> dict[str, object]:
 def offer_opening() -> None:
     def take(name: str, data: bytes) -> None:
         source = bank_file.decode(io.BytesIO(data), name).setting.model_source
-        link.address()["data.model"] = str(source) if source in model_picker.cards() else "small"
+        link.address()["data.model"] = model_picker.name_for(source, small_ones=False) or "small"
         BANK.write(keep_upload(frame.viewer().owner, name, data))
         forget_view()
 

@@ -78,7 +78,8 @@ def _for_picture(shown: Shown, lens: Lens, picture: str, strengths: torch.Tensor
     before = predicted(lens.reader.model, picture)
 
     def scores(run: Run) -> np.ndarray:
-        return lens.game(lens.state(before.seen, run), run).logits(strengths)[0].softmax(0).numpy()
+        game = lens.game(lens.state(before.seen, run), run)
+        return game.head.scores_of(game.logits(strengths))[0].numpy()
 
     if (after := shown.computed(["scores", picture, strengths.tolist()], scores)) is None:
         return

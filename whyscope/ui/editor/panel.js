@@ -70,13 +70,14 @@ export class Panel {
         make("figcaption", {}, make("b", {}, similarity.toFixed(2)), ` ${name}`))));
   }
 
-  showHistory({ first, lines }) {
+  showHistory({ first, lines, areValues }) {
     const steps = lines[0].values.length, last = first + steps - 1;
-    const highest = Math.max(...lines.flatMap(({ values }) => values));
-    const top = [0.02, 0.1, 0.5].find((level) => highest <= level) ?? 1;
+    const known = lines.flatMap(({ values }) => values).filter((value) => value !== null);
+    const highest = Math.max(...known), foot = areValues ? Math.min(...known) : 0;
+    const top = areValues ? highest : [0.02, 0.1, 0.5].find((level) => highest <= level) ?? 1;
     const drawn = lines.flatMap(({ values }, line) => {
       const spots = values.flatMap((value, step) =>
-        value === null ? [] : [`${steps > 1 ? (100 * step) / (steps - 1) : 0} ${100 - (100 * value) / top}`]);
+        value === null ? [] : [`${steps > 1 ? (100 * step) / (steps - 1) : 0} ${top > foot ? 100 - (100 * (value - foot)) / (top - foot) : 50}`]);
       const stroke = LINE_COLOURS[line];
       return [
         shape("path", { d: spots.length ? `M${spots.join("L")}` : "", stroke }),
@@ -84,7 +85,8 @@ export class Panel {
       ];
     });
     this.part("lines").replaceChildren(...drawn);
-    this.part("top").textContent = `${100 * top}%`;
+    this.part("top").textContent = !areValues ? `${100 * top}%`
+      : [...new Set(known.length ? [foot, top].map((end) => Number(end.toPrecision(4))) : [])].join(" to ");
     this.part("first").textContent = first ? `Step ${first}` : "Start";
     this.part("last").textContent = last ? `Step ${last}` : "";
     this.part("keys").replaceChildren(...lines.map(({ label }, line) =>

@@ -1,0 +1,65 @@
+"""The Models page: from a checkpoint to a model that is known to be fed and read rightly."""
+
+import streamlit as st
+
+from whyscope.findings import model_check
+from whyscope.jobs.board import BOARD, Order
+from whyscope.ui import frame, model_picker
+from whyscope.ui.models import finish, form, source, trial
+from whyscope.ui.models.attempt import attempt
+
+with st.sidebar:
+    with st.container(gap="xsmall"):
+        finish.show_kept()
+    with st.expander("Device", type="compact"):
+        device = model_picker.pick_device()
+
+frame.heading(
+    "Bring your own model",
+    "Fed wrongly, a model still draws convincing maps. So Whyscope checks it first.",
+    "see your models, or choose another page",
+)
+orders: list[Order] = []
+if (row := source.draft()) is None:
+    with st.container(width=680), st.card("1 · Source"):
+        source.pick_source()
+    frame.aside("Then come its preprocessing, its labels, and a check on your own pictures.")
+else:
+    data = trial.labelled()
+    tried = attempt(row, device, data, retry=bool(st.session_state.get("retry-model")))
+    steps, checks = st.columns([2, 4], gap="medium")
+    with steps:
+        with st.card("1 · Source", height="content"):
+            source.show_source(row)
+            form.pick_parts(tried.first, tried.asked, tried.error)
+        with st.card("2 · Preprocessing", height="content"):
+            form.pick_preprocessing(tried.first)
+        with st.card("3 · Output and labels", height="content"):
+            form.pick_reading(data is not None)
+    with checks:
+        with st.container(border=True, key="loaded"):
+            if tried.model is not None:
+                trial.show(model_check.loaded(tried.model))
+            elif tried.error:
+                frame.notice(tried.error)
+                st.button("Try again", "retry-model", size="small")
+            else:
+                model_picker.show_progress(tried.job)
+        if tried.first is not None:
+            with st.card("4 · Check it on your pictures", height="content", key="trial"):
+                trial.pick_pictures()
+                shown, status = trial.pictures(data), None
+                if tried.model is not None:
+                    if data is not None:
+                        order, status = trial.show_accuracy(tried.model, data)
+                        orders.append(order)
+                    trial.show_seen(tried.model, shown)
+        if tried.model is not None:
+            with st.card("5 · Keep it", height="content"):
+                finish.offer_finishing(
+                    row, tried.model, shown[0], bool(status and status.result and status.result.remedy)
+                )
+            with st.container(border=True, key="fitting-methods"):
+                if st.toggle("Try which methods fit it", key="try-methods"):
+                    orders.append(trial.show_methods(tried.model, shown[0]))
+BOARD.keep_only(frame.viewer(), orders)

@@ -1,0 +1,52 @@
+"""Which methods can explain a model, found by trying."""
+
+from collections import deque
+from dataclasses import dataclass
+
+from explainers.declare.method import Cost, Method, Needs, methods
+from explainers.engine.run import Run
+from explainers.errors import WhyscopeError
+from whyscope.charts import captions
+from whyscope.inputs.images import Photo
+from whyscope.model import Model
+from whyscope.request import Request
+
+_FEWEST = {"steps": 2, "samples": 2}
+
+
+@dataclass(frozen=True)
+class MethodFit:
+    method: Method
+    fits: bool
+    remark: str  # why not, or what to beware of
+
+
+def method_fits(model: Model, photo: Photo, run: Run) -> list[MethodFit]:
+    return [_tried(method, model, photo, run) for method in methods().values() if not method.is_control]
+
+
+def _tried(method: Method, model: Model, photo: Photo, run: Run) -> MethodFit:
+    """A method that needs only scores fits whatever has loaded. A slow one runs with its fewest steps."""
+    if method.default_needs <= Needs.SCORES:
+        return MethodFit(method, True, "")
+    fewest = {
+        spec.name: max(_FEWEST[spec.name], int(spec.low or 0))
+        for spec in method.options.specs()
+        if spec.name in _FEWEST
+    }
+    try:
+        request = Request.build(model, photo, method.name, None, 0, fewest)
+        (result,) = deque(request.stream(run), maxlen=1)
+    except WhyscopeError as error:
+        reason = (
+            str(error)
+            .removeprefix(f"{method.title} does not fit {model.name}: ")
+            .partition(" These methods")[0]
+        )
+        return MethodFit(method, False, reason[0].upper() + reason[1:])
+    doubts = [
+        line.sentence for line in captions.trust(result) if line.doubtful and method.cost is Cost.ONE_PASS
+    ]
+    return MethodFit(
+        method, True, " ".join([*(note for note in result.notes if note not in request.notes), *doubts])
+    )

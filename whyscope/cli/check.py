@@ -1,0 +1,91 @@
+"""`whyscope check`: its flags. `checking.py` does the work."""
+
+import os
+from typing import Annotated, Any
+
+import typer
+
+from explainers.errors import WhyscopeError
+from whyscope.cli.data_flags import JsonFlag, LabelFlag
+from whyscope.cli.model_flags import DeviceFlag
+from whyscope.inputs.typed import numbers_in
+
+_OF_THE_CARD = "The model card's fields"
+
+
+def _field(metavar: str, about: str) -> Any:
+    return typer.Option(metavar=metavar, help=about, rich_help_panel=_OF_THE_CARD)
+
+
+def check(
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="A name, a checkpoint, an ONNX file, a folder or a card.")
+    ],
+    pictures: Annotated[
+        list[str] | None, typer.Argument(metavar="PICTURE", help="Pictures to show its answers for.")
+    ] = None,
+    data: Annotated[
+        str | None,
+        typer.Option("--data", metavar="DATA", help="Labelled pictures, to measure its accuracy on."),
+    ] = None,
+    label: LabelFlag = None,
+    save: Annotated[
+        str | None,
+        typer.Option(metavar="CARD.toml", help="Write a model card, for --model in every command."),
+    ] = None,
+    device: DeviceFlag = None,
+    as_json: JsonFlag = False,
+    architecture: Annotated[str | None, _field("NAME", "A checkpoint's, from torchvision or timm.")] = None,
+    input_size: Annotated[str | None, _field("SIZE", "224, or HEIGHT,WIDTH.")] = None,
+    crop_fraction: Annotated[
+        str | None, _field("SHARE", "0.875 resizes to 256 and crops 224. Or none.")
+    ] = None,
+    interpolation: Annotated[str | None, _field("NAME", "bilinear, bicubic or nearest.")] = None,
+    mean: Annotated[str | None, _field("NUMBERS", "One, or one a channel, for pixels from 0 to 1.")] = None,
+    std: Annotated[str | None, _field("NUMBERS", "The same, for the deviation.")] = None,
+    channel_order: Annotated[str | None, _field("ORDER", "rgb or bgr.")] = None,
+    labels: Annotated[
+        str | None,
+        _field("LABELS", "A text, CSV or JSON file, a folder of class folders, imagenet-1k, or a,b,c."),
+    ] = None,
+    output: Annotated[str | None, _field("KIND", "Such as logits, multi_label_logits or regression.")] = None,
+    output_key: Annotated[str | None, _field("KEY", "Which of several outputs holds the scores.")] = None,
+    weights_key: Annotated[
+        str | None, _field("KEY", "Which of a checkpoint's sets of weights to use.")
+    ] = None,
+) -> None:
+    """Say what was loaded, how pictures are prepared, what is guessed, and which methods fit.
+
+    It exits with 3 if labelled pictures show that something is set wrongly.
+    """
+    from whyscope.cli.checking import run_check
+
+    given: dict[str, Any] = {
+        **{"architecture": architecture, "interpolation": interpolation, "channel_order": channel_order},
+        **{"output": output, "output_key": output_key, "weights_key": weights_key, "labels": _labels(labels)},
+        **{
+            "input_size": _numbers("input-size", input_size),
+            "mean": _numbers("mean", mean),
+            "std": _numbers("std", std),
+        },
+    }
+    fields = {name: value for name, value in given.items() if value is not None}
+    if crop_fraction is not None:
+        shares = None if crop_fraction.lower() == "none" else _numbers("crop-fraction", crop_fraction)
+        fields["crop_fraction"] = shares[0] if shares and len(shares) == 1 else shares
+    raise typer.Exit(run_check(model, fields, pictures or [], data, label, save, device, as_json))
+
+
+def _numbers(flag: str, text: str | None) -> list[float] | None:
+    if text is None:
+        return None
+    try:
+        return numbers_in(text)
+    except ValueError as error:
+        raise WhyscopeError(f"--{flag} is {text[:60]!r}, but must be {error}.") from None
+
+
+def _labels(text: str | None) -> Any:
+    if text is None or "," not in text or os.path.lexists(text):
+        return text
+    return [name.strip() for name in text.split(",")]

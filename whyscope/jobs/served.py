@@ -1,0 +1,58 @@
+"""The models that `whyscope serve --model` names. A link calls one `served:ID`, and never by its path."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from explainers.errors import WhyscopeError
+from whyscope.model import Model
+from whyscope.results import digest_of
+
+PREFIX = "served:"
+_VARIABLE = "WHYSCOPE_SERVED_MODELS"  # which worker processes inherit
+
+
+def offer(sources: Sequence[str]) -> None:
+    """Loads each once, so that a fault is reported to whoever starts the server."""
+    found = {}
+    for given in sources:
+        source = str(Path(given).absolute()) if os.path.lexists(given) else given
+        model = Model.load(source, run_factory=True)
+        found[_name_of(model)] = {"source": source, "title": model.name}
+    os.environ[_VARIABLE] = json.dumps(found)
+
+
+def titles() -> dict[str, str]:
+    return {name: entry["title"] for name, entry in _entries().items()}
+
+
+def is_named(name: str) -> bool:
+    return name in _entries()
+
+
+def name_for(source: str | None) -> str | None:
+    return next((name for name, entry in _entries().items() if entry["source"] == source), None)
+
+
+def load(name: str, device: str) -> Model:
+    model = Model.load(_entries()[name]["source"], device=device, run_factory=True)
+    if _name_of(model) != name:
+        raise WhyscopeError(
+            f"The files of {model.name} have changed since the server started. Start it again."
+        )
+    return model
+
+
+def _name_of(model: Model) -> str:
+    """Other weights or other code get another name, so that no earlier job passes for theirs."""
+    located, code = model.network.loaded.located, []
+    if located and located.card.factory and located.folder:
+        place = located.card.factory.rpartition(":")[0]
+        file = located.folder / (place if place.endswith(".py") else f"{place.replace('.', '/')}.py")
+        code = [file.read_bytes().hex()] if file.is_file() else []
+    return PREFIX + digest_of([model.network.digest, code])[:32]
+
+
+def _entries() -> dict[str, dict[str, str]]:
+    return json.loads(os.environ.get(_VARIABLE) or "{}")

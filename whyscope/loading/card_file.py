@@ -1,0 +1,128 @@
+"""A model card as a versioned TOML file."""
+
+import codecs
+import re
+import tomllib
+import unicodedata
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from explainers.errors import WhyscopeError
+from whyscope.loading.card_values import is_number
+from whyscope.loading.cards import FORMAT_VERSION, ImageFields, ModelCard, validated
+
+_MAX_CARD_BYTES = 5_000_000
+_NUMBER_FIELDS = ("format_version", "download_megabytes", "input_size", "mean", "std", "crop_fraction")
+_CHOICE_FIELDS = ("library", "interpolation", "resize_like", "channel_order", "output", "labels")
+_REQUIRED = ("format_version", "input_size", "mean", "std")
+_GEOMETRY = ("crop_fraction", "squeeze", "interpolation", "resize_like", "channel_order")
+
+
+def read_card(path: Path) -> ModelCard:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_MAX_CARD_BYTES + 1)
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise WhyscopeError(f"Cannot read the card {path}: {reason}. Check the path.") from error
+    return decode_card(data, path.name)
+
+
+def decode_card(data: bytes, name: str) -> ModelCard:
+    """A card is a statement: where it is silent on preprocessing, the default holds."""
+    values = {field: _as_meant(field, value) for field, value in _parsed(data, name).items()}
+    version = values.get("format_version")
+    if is_number(version) and version > FORMAT_VERSION:  # type: ignore[operator]
+        raise WhyscopeError(
+            f"The card {name} has format_version {version}, and this Whyscope reads up to "
+            f"{FORMAT_VERSION}. Upgrade Whyscope."
+        )
+    if values.get("library") == "transformers":
+        values.setdefault("resize_like", "transformers")
+    values["name"] = values.get("name") or Path(name).stem.encode(errors="replace").decode()
+    values["title"] = values.get("title") or str(values["name"])
+    defaults = {field: ImageFields.model_fields[field].default for field in _GEOMETRY}
+    card = validated(ModelCard, defaults | values, f"The card {name}")
+    if missing := [field for field in _REQUIRED if field not in values]:
+        raise WhyscopeError(f"The card {name} cannot be used. The field '{missing[0]}' is missing: add it.")
+    return card
+
+
+def encode_card(card: ModelCard) -> str:
+    """First where the model is, then how it is fed and read."""
+    fields = card.model_dump(exclude_defaults=True) | {"interpolation": card.interpolation}
+    if card.library == "transformers":
+        fields["resize_like"] = card.resize_like
+    place = {name: one for name, one in fields.items() if name not in ImageFields.model_fields}
+    feeding = {name: fields[name] for name in ImageFields.model_fields if name in fields}
+    guessed, arguments = place.pop("guessed", None), place.pop("arguments", None)
+    parts = [_lines({**place, "format_version": FORMAT_VERSION}, first="format_version"), _lines(feeding)]
+    if guessed:
+        parts.append(
+            f"# Take each out of this list once you have checked it.\n{_lines({'guessed': guessed})}"
+        )
+    if arguments:
+        parts.append(tomli_w.dumps({"arguments": arguments}))
+    return "\n".join(parts).encode(errors="replace").decode()
+
+
+def _lines(fields: dict[str, Any], first: str = "") -> str:
+    lines = []
+    for name in sorted(fields, key=lambda name: name != first):
+        line = tomli_w.dumps({name: fields[name]})
+        is_short_list = isinstance(fields[name], tuple) and name != "labels"
+        lines.append(
+            re.sub(r",?\n\]", "]", line).replace("[\n    ", "[").replace(",\n    ", ", ")
+            if is_short_list
+            else line
+        )
+    return "".join(lines)
+
+
+def _as_meant(field: str, value: Any) -> Any:
+    """Allows what has one reading only: "BICUBIC" as Pillow spells it, or a number in quotation marks."""
+    if field in _NUMBER_FIELDS and isinstance(value, list):
+        return [_unquoted(one) for one in value]
+    if field in _NUMBER_FIELDS:
+        return _unquoted(value)
+    if field in _CHOICE_FIELDS and isinstance(value, str):
+        return unicodedata.normalize("NFKC", value).strip().lower()
+    return value
+
+
+def _unquoted(value: Any) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"-?\d{1,9}(\.\d+)?", value.strip()):
+        return float(value) if "." in value else int(value)
+    return value
+
+
+def _parsed(data: bytes, name: str) -> dict[str, Any]:
+    if len(data) > _MAX_CARD_BYTES:
+        raise WhyscopeError(f"{name} is over {_MAX_CARD_BYTES / 1e6:g} MB: it is not a model card.")
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = re.sub(r"\r\n?", "\n", data.decode("utf-16" if is_utf16 else "utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise WhyscopeError(f"The card {name} is not UTF-8 text. Save it again as UTF-8.") from error
+    if not text.strip():
+        raise WhyscopeError(f"The card {name} is empty. Copy it again from its source.")
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise WhyscopeError(
+            f"The card {name} is not valid TOML: {error}. {_syntax_remedy(text, str(error))}"
+        ) from error
+
+
+def _syntax_remedy(text: str, error: str) -> str:
+    """Shows the line, because what a web page or a word processor puts into one is often hard to see."""
+    place = re.search(r"at line (\d+), column (\d+)", error)
+    if place is None:
+        return "Check that every bracket and quotation mark is closed."
+    line, column = text.split("\n")[int(place[1]) - 1], int(place[2]) - 1
+    character = line[column : column + 1]
+    if character.isascii():
+        return f"Mend that line: {line[:80]!r}."
+    return f"Replace the {unicodedata.name(character, 'invisible character').lower()} in {line[:80]!r}."

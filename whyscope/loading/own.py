@@ -1,0 +1,66 @@
+"""The models that visitors bring to the app. A finished one is named `own:ID`, and never changes."""
+
+import re
+from pathlib import Path
+
+from explainers.errors import WhyscopeError
+from whyscope.loading.card_file import decode_card, encode_card
+from whyscope.loading.cards import ModelCard
+from whyscope.loading.download import CONFIG
+from whyscope.loading.sources import Located, at_path, by_name
+from whyscope.store import models
+from whyscope.store.database import ModelRow
+
+PREFIX = "own:"
+
+
+def is_named(source: object) -> bool:
+    return isinstance(source, str) and re.fullmatch(PREFIX + "[0-9a-f]{32}", source) is not None
+
+
+def row_of(source: object) -> ModelRow | None:
+    return models.get(str(source).removeprefix(PREFIX))
+
+
+def located(source: object) -> Located:
+    """A finished model as its card states it, or a draft as it was brought."""
+    if (row := row_of(source)) is None:
+        raise WhyscopeError("That model is not stored here. Bring it again on the Models page.")
+    if row.card is None:
+        return _as_brought(row)
+    return Located(decode_card(row.card.encode(), row.title), _folder_of_card(row))
+
+
+def finish(owner: str, draft: ModelRow, settled: Located, title: str) -> str:
+    card = card_to_keep(draft, settled, title)
+    return PREFIX + models.finish(owner, draft, card.title, encode_card(card))
+
+
+def card_to_keep(draft: ModelRow, settled: Located, title: str) -> ModelCard:
+    """It works beside the model's files, wherever they are taken."""
+    card = settled.relative_to(settled.card, _folder_of_card(draft) or Path())
+    return card.model_copy(update={"name": title, "title": title})
+
+
+def _as_brought(row: ModelRow) -> Located:
+    place = models.place_of(row)
+    if place is None:
+        return by_name(row.source)
+    if row.kind == models.PATH:
+        return at_path(place)
+    names = sorted(path.name for path in place.glob("*"))
+    if CONFIG in names and not any(name.lower().endswith((".toml", ".onnx")) for name in names):
+        return at_path(place, row.title)
+    cards = [name for name in names if name.lower().endswith(".toml")]
+    main = cards or [name for name in names if not name.endswith((".data", "_data", ".json"))]
+    if len(main) != 1:
+        raise WhyscopeError(
+            "Bring one model at a time: a checkpoint, or an ONNX file with its .data file, or a card with "
+            f"its weights, or {CONFIG} with the files beside it."
+        )
+    return at_path(place / main[0])
+
+
+def _folder_of_card(row: ModelRow) -> Path | None:
+    place = models.place_of(row)
+    return place if place is None or place.is_dir() else place.parent

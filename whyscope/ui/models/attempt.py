@@ -1,0 +1,50 @@
+"""Loading the model as the page's choices describe it."""
+
+from dataclasses import dataclass
+
+from explainers.errors import WhyscopeError
+from whyscope.inputs.datasets import DataSet
+from whyscope.jobs.job import Job
+from whyscope.jobs.models import loading
+from whyscope.loading import own
+from whyscope.loading.built import Undecided
+from whyscope.loading.network import Loaded
+from whyscope.model import Model
+from whyscope.store.database import ModelRow
+from whyscope.ui.models import choices
+
+_PATIENCE_SECONDS = 2.0  # so that a change of one choice shows no progress bar
+
+
+@dataclass(frozen=True)
+class Attempt:
+    job: Job[Model]  # the last that was started
+    first: Loaded | None = None  # with the source's choices alone
+    model: Model | None = None
+    error: str | None = None
+
+    @property
+    def asked(self) -> Undecided | None:
+        return self.job.failure if isinstance(self.job.failure, Undecided) else None
+
+
+def attempt(row: ModelRow, device: str, data: DataSet | None, retry: bool) -> Attempt:
+    name, fields = own.PREFIX + row.id, choices.of_source()
+    job = loading(name, device, fields, retry=retry)
+    if not job.wait(_PATIENCE_SECONDS) or job.latest is None:
+        return Attempt(job, error=job.error)
+    first = job.latest.network.loaded
+    try:
+        fields |= choices.of_feeding(first.fields, data)
+    except WhyscopeError as error:
+        return Attempt(job, first, error=str(error))
+    # Nameless classes take the names of as many folders.
+    if (
+        first.fields.labels is None
+        and "labels" not in fields
+        and data
+        and len(data.classes) == len(job.latest.labels)
+    ):
+        fields |= {"labels": sorted(data.classes), "guessed": ["labels"]}
+    job = loading(name, device, fields, retry=retry)
+    return Attempt(job, first, job.latest, job.error) if job.wait(_PATIENCE_SECONDS) else Attempt(job, first)

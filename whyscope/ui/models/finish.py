@@ -1,0 +1,100 @@
+"""Step 5: keeping the model for the other pages, and the list of those that are kept."""
+
+import re
+from html import escape
+
+import streamlit as st
+
+from whyscope.inputs.samples import SAMPLES
+from whyscope.loading import own
+from whyscope.loading.card_file import encode_card
+from whyscope.model import Model
+from whyscope.store import models
+from whyscope.store.database import ModelRow
+from whyscope.ui import frame, link, model_picker
+from whyscope.ui.link import Choice
+from whyscope.ui.models import source
+from whyscope.ui.picture_picker import show_picture
+
+_TITLE = Choice(f"{source.PREFIX}title", "", str)
+
+
+def offer_finishing(row: ModelRow, model: Model, picture: str, is_wrong: bool) -> None:
+    located = model.network.loaded.located
+    assert located is not None
+    usual = (
+        row.title
+        if row.card or row.kind == models.NAME
+        else located.card.title or row.title.rsplit(".", 1)[0]
+    )
+    title = _TITLE.read().strip() or usual
+    card = encode_card(own.card_to_keep(row, located, title))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input("Its name", placeholder=usual, max_chars=80, width=240, **_TITLE.bound())
+        if st.button(
+            "Keep it anyway" if is_wrong else "Keep it and explain",
+            "keep-model",
+            type="secondary" if is_wrong else "primary",
+        ):
+            _explain(
+                own.finish(frame.viewer().owner, row, located, title), None if picture in SAMPLES else picture
+            )
+        file_name = re.sub(r"[^\w-]+", "_", title).strip("_-")[:60] or "model"
+        st.download_button(
+            "Download its card",
+            card,
+            f"{file_name}.toml",
+            "application/toml",
+            "download-card",
+            on_click="ignore",
+        )
+    beside = " Keep it beside the weights." if located.card.weights else ""
+    frame.aside(
+        "The card is a text file that can be edited and shared. Python and every command take it as the "
+        f"model.{beside}"
+    )
+    with st.expander("Read the card", type="compact"):
+        st.code(card, "toml", height=320)
+
+
+def show_kept() -> None:
+    owner = frame.viewer().owner
+    st.html('<p class="ws-label">Your models</p>')
+    if not (rows := models.finished_by(owner)):
+        frame.aside("None yet. Those that you keep appear here, and in every page's list of models.")
+    titles = model_picker.titles()
+    for row in rows:
+        with st.container(border=True, gap="xxsmall", key=f"kept-{row.id}"):
+            st.html(f'<p class="ws-job">{escape(titles[own.PREFIX + row.id])}</p>')
+            with st.container(horizontal=True, gap="small"):
+                if st.button("Explain", f"explain-{row.id}", type="tertiary", size="small"):
+                    _explain(own.PREFIX + row.id, None)
+                st.button(
+                    "Check",
+                    f"check-{row.id}",
+                    on_click=source.begin,
+                    args=(row.id,),
+                    type="tertiary",
+                    size="small",
+                )
+                with st.popover("Remove", type="tertiary", size="small", key=f"ask-{row.id}"):
+                    frame.aside("Uploaded files are deleted, and those at a path are only forgotten.")
+                    st.button("Remove this model", f"remove-{row.id}", on_click=_remove, args=(owner, row.id))
+
+
+def _remove(owner: str, row_id: str) -> None:
+    models.remove(owner, row_id)
+    link.forget(*(name for name, value in link.address().items() if value == own.PREFIX + row_id))
+    if source.draft() is None:
+        source.begin("")
+
+
+def _explain(name: str, picture: str | None) -> None:
+    source.begin("")
+    link.forget(
+        "class", "versus", "saved", *(one for one in link.address() if one.endswith((".layer", ".channel")))
+    )
+    link.address()["model"] = name
+    if picture is not None:
+        show_picture(picture)
+    st.switch_page("pages/explain.py")

@@ -1,0 +1,133 @@
+"""The widgets of steps 1 to 3. Each shows what the loader chose until the visitor chooses."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import streamlit as st
+
+from explainers.errors import WhyscopeError
+from whyscope.loading import label_files
+from whyscope.loading.built import Undecided
+from whyscope.loading.card_values import MAX_SIDE
+from whyscope.loading.network import Loaded
+from whyscope.store.uploads import keep_upload, open_upload
+from whyscope.ui import frame
+from whyscope.ui.link import Choice
+from whyscope.ui.models import choices
+from whyscope.ui.uploading import receive
+
+
+def pick_parts(first: Loaded | None, asked: Undecided | None, error: str | None) -> None:
+    """Whatever the files leave open: the architecture, and which weights and which output are meant."""
+    fitting = first.architectures() if first else ()
+    card = first.located.card if first and first.located else None
+    if fitting or choices.ARCHITECTURE.read() or "architecture" in (error or ""):
+        about = "These fit the file's keys and shapes. Type any other name from torchvision or timm."
+        automatic = f"{card.library}/{card.architecture}" if card else "Type a name, such as resnet18"
+        _open_choice("Architecture", choices.ARCHITECTURE, fitting, automatic, about, takes_others=True)
+    for label, choice, field, known in (
+        ("Which weights", choices.WEIGHTS_KEY, "weights_key", first.weights_keys if first else ()),
+        (
+            "Which output holds the scores",
+            choices.OUTPUT_KEY,
+            "output_key",
+            first.output_keys if first else (),
+        ),
+    ):
+        offered = asked.choices if asked and asked.field == field else known
+        if len(offered) > 1 or choice.read():
+            _open_choice(
+                label, choice, offered, offered[0] if first and field == "weights_key" else "Choose one"
+            )
+
+
+def pick_preprocessing(first: Loaded | None) -> None:
+    height, width = (first and first.fields.input_size) or (224, 224)
+    with st.container(horizontal=True, wrap=False):
+        for label, choice, own in (("Width", choices.WIDTH, width), ("Height", choices.HEIGHT, height)):
+            st.number_input(label, 1, MAX_SIDE, placeholder=str(own), **choice.bound())
+    _select(
+        "Framing",
+        choices.FRAMING,
+        choices.FRAMINGS,
+        "Resize(256) and CenterCrop(224) is “Resize, then crop”. Resize((224, 224)) is the whole picture.",
+    )
+    if choices.FRAMING.read() in ("crop", "squeeze"):
+        usual = choices.usual_resize(min(height, width))
+        st.number_input("First resize to", 1, MAX_SIDE, placeholder=str(usual), **choices.RESIZE.bound())
+    _select(
+        "Normalisation",
+        choices.NORMALISATION,
+        choices.NORMALISING,
+        "Look for Normalize in your training script. Without one, it is 0 to 1.",
+    )
+    if choices.NORMALISATION.read() == choices.OWN:
+        st.text_input(
+            "Mean, for pixels from 0 to 1",
+            placeholder="0.485, 0.456, 0.406",
+            max_chars=100,
+            **choices.MEAN.bound(),
+        )
+        st.text_input("Deviation", placeholder="0.229, 0.224, 0.225", max_chars=100, **choices.STD.bound())
+    with st.grid(2, min_column_width=150):
+        _select("Channel order", choices.ORDER, choices.ORDERS)
+        _select("Interpolation", choices.INTERPOLATION, choices.INTERPOLATIONS)
+
+
+def pick_reading(has_data: bool) -> None:
+    _select(
+        "Output",
+        choices.OUTPUT,
+        choices.OUTPUTS,
+        "A softmax or a sigmoid is found by itself. Multi-label logits and quantities must be named.",
+    )
+    _select("Labels", choices.LABELLING, choices.LABELLINGS)
+    if choices.LABELLING.read() == "folders" and not has_data:
+        frame.aside("Bring the labelled pictures under step 4.")
+    elif choices.LABELLING.read() == "typed":
+        st.text_input(
+            "Names in class order, with commas between",
+            placeholder="healthy, ill",
+            max_chars=1500,
+            **choices.TYPED_LABELS.bound(),
+        )
+    elif choices.LABELLING.read() == "file":
+        receive(
+            st.file_uploader,
+            "A file of labels",
+            "label-file",
+            _take_labels,
+            type=label_files.EXTENSIONS,
+            label_visibility="collapsed",
+        )
+        with suppress(WhyscopeError):  # the check says that it is gone
+            frame.aside(f"From {open_upload(choices.LABEL_FILE.read()).name}.")
+
+
+def _take_labels(name: str, data: bytes) -> None:
+    label_files.decode_labels(data, name)
+    choices.LABEL_FILE.write(keep_upload(frame.viewer().owner, name, data))
+
+
+def _select(label: str, choice: Choice[str], titles: Mapping[str, str], about: str | None = None) -> None:
+    st.selectbox(label, format_func=titles.__getitem__, help=about, **choice.among(titles))
+    choice.complain()
+
+
+def _open_choice(
+    label: str,
+    choice: Choice[str],
+    offered: Sequence[str],
+    automatic: str,
+    about: str | None = None,
+    takes_others: bool = False,
+) -> None:
+    held: Choice[str | None] = Choice(choice.name, None, str)
+    options = list(dict.fromkeys([*offered, *filter(None, [held.read()])]))
+    binding: dict[str, Any] = held.bound("index") | {
+        "index": options.index(choice.read()) if choice.read() else None
+    }
+    st.selectbox(
+        label, options, placeholder=automatic, help=about, accept_new_options=takes_others, **binding
+    )

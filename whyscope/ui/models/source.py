@@ -1,0 +1,95 @@
+"""Step 1: where the model comes from."""
+
+import os
+from collections.abc import Callable
+from html import escape
+from pathlib import Path
+
+import streamlit as st
+
+from explainers.errors import WhyscopeError
+from whyscope.loading import own
+from whyscope.loading.sources import at_path, by_name
+from whyscope.store import models
+from whyscope.store.database import ModelRow
+from whyscope.ui import frame, link
+from whyscope.ui.link import Choice
+from whyscope.ui.uploading import receive_all
+
+PREFIX = "new."
+_DRAFT = Choice(f"{PREFIX}model", "", str)
+_KEPT = (f"{PREFIX}data", f"{PREFIX}pictures")
+
+
+def draft() -> ModelRow | None:
+    return models.get(_DRAFT.read()) if _DRAFT.read() else None
+
+
+def begin(row_id: str) -> None:
+    """The pictures stay, since the next model is likely to be for the same."""
+    link.forget(*(name for name in link.address() if name.startswith(PREFIX) and name not in _KEPT))
+    _DRAFT.write(row_id)
+
+
+def pick_source() -> None:
+    owner = frame.viewer().owner
+    if _DRAFT.read():
+        frame.notice("The model that this link names is no longer stored here. Bring it again.")
+    # With a token others can reach the server, and its files are not theirs to read.
+    forms = ["Files", "Name", *([] if os.environ.get("WHYSCOPE_TOKEN") else ["Path"])]
+    form = st.segmented_control(
+        "From", forms, default="Files", required=True, key="model-form", label_visibility="collapsed"
+    )
+    if form == "Files":
+        receive_all("The model's files", "model-files", lambda files: _take(models.keep_files(owner, files)))
+        frame.aside(
+            "A PyTorch or Lightning checkpoint, safetensors, or ONNX. Or, together, a model card with its "
+            "weights, or the files that save_pretrained wrote.",
+            "Only weights are read: nothing in a file is run."
+            + " For a larger file, choose Path." * ("Path" in forms),
+        )
+    elif form == "Name":
+        _typed(
+            "A Hugging Face id, or a name from timm or torchvision", "google/vit-base-patch16-224", _keep_name
+        )
+    else:
+        _typed("A checkpoint, ONNX file, folder or card on this computer", "~/runs/best.ckpt", _keep_path)
+
+
+def show_source(row: ModelRow) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.html(f'<p class="ws-job">{escape(row.title)}</p>')
+        st.button("Bring another", "another-model", on_click=begin, args=("",), size="small")
+
+
+def _take(row_id: str) -> None:
+    try:
+        own.located(own.PREFIX + row_id)
+    except WhyscopeError:
+        models.remove(frame.viewer().owner, row_id)
+        raise
+    begin(row_id)
+
+
+def _keep_name(owner: str, text: str) -> str:
+    return models.keep(owner, models.NAME, text, by_name(text).card.name)
+
+
+def _keep_path(owner: str, text: str) -> str:
+    path = Path(os.path.expanduser(text.strip("\"'"))).absolute()  # noqa: PTH111 - Path's own raises on "~a"
+    if not os.path.lexists(path):
+        raise WhyscopeError(f"There is no file or folder {path}. Check the path.")
+    return models.keep(owner, models.PATH, str(path), at_path(path).card.name)
+
+
+def _typed(label: str, example: str, keep: Callable[[str, str], str]) -> None:
+    with st.form(f"model-{keep.__name__}", border=False):
+        text = st.text_input(label, placeholder=example, max_chars=1000).strip()
+        wanted = st.form_submit_button("Load it", type="primary")
+    if wanted and text:
+        try:
+            begin(keep(frame.viewer().owner, text))
+        except WhyscopeError as error:
+            frame.notice(error)
+        else:
+            st.rerun()
