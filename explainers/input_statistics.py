@@ -1,4 +1,4 @@
-"""How far some inputs are from those that a network was trained on, as its first batch norm remembers them."""
+"""How far some inputs are from those that a network's first batch norm remembers from training."""
 
 from contextlib import suppress
 from typing import Any
@@ -17,7 +17,7 @@ class _Reached(Exception):
 
 
 def strangeness(engine: Engine, inputs: Tensor, run: Run) -> float | None:
-    """The median channel's shift in deviations, plus the log of its change in spread. None with no batch norm."""
+    """The median channel's shift in deviations, plus the log of its change in spread; or None."""
     if engine.closed:
         return None
     model, found = engine.private_copy(), []

@@ -27,6 +27,12 @@ if (row := source.draft()) is None:
 else:
     data = trial.labelled()
     tried = attempt(row, device, data, retry=bool(st.session_state.get("retry-model")))
+    with st.container(key="loading"):  # above the steps, where a phone shows it too
+        if tried.error:
+            frame.notice(tried.error)
+            st.button("Try again", "retry-model", size="small")
+        elif tried.model is None:
+            model_picker.show_progress(tried.job)
     steps, checks = st.columns([2, 4], gap="medium")
     with steps:
         with st.card("1 · Source", height="content"):
@@ -37,14 +43,9 @@ else:
         with st.card("3 · Output and labels", height="content"):
             form.pick_reading(data is not None)
     with checks:
-        with st.container(border=True, key="loaded"):
+        with st.container(border=tried.model is not None, key="loaded"):
             if tried.model is not None:
                 trial.show(model_check.loaded(tried.model))
-            elif tried.error:
-                frame.notice(tried.error)
-                st.button("Try again", "retry-model", size="small")
-            else:
-                model_picker.show_progress(tried.job)
         if tried.first is not None:
             with st.card("4 · Check it on your pictures", height="content", key="trial"):
                 trial.pick_pictures()
@@ -56,9 +57,7 @@ else:
                     trial.show_seen(tried.model, shown)
         if tried.model is not None:
             with st.card("5 · Keep it", height="content"):
-                finish.offer_finishing(
-                    row, tried.model, shown[0], bool(status and status.result and status.result.remedy)
-                )
+                finish.offer_finishing(row, tried.model, shown[0], status.result if status else None)
             with st.container(border=True, key="fitting-methods"):
                 if st.toggle("Try which methods fit it", key="try-methods"):
                     orders.append(trial.show_methods(tried.model, shown[0]))

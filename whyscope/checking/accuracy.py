@@ -131,7 +131,7 @@ def _contenders(
 def _remedy(
     model: Model, answers: dict[Variant, np.ndarray], orders: list[LabelOrder], trained_with: Variant | None
 ) -> Remedy | None:
-    """The simplest change that the best does not clearly beat. New labels come last, as they can hide a fault."""
+    """The simplest change that the best does not clearly beat. New labels can hide a fault, so come last."""
     tried = {(variant, order): order.is_right(own) for variant, own in answers.items() for order in orders}
     best, before = max(tried.values(), key=np.sum), tried[Variant(), orders[0]]
 

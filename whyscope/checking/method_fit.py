@@ -1,7 +1,7 @@
 """Which methods can explain a model, found by trying."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from explainers.declare.method import Cost, Method, Needs, methods
 from explainers.engine.run import Run
@@ -22,7 +22,12 @@ class MethodFit:
 
 
 def method_fits(model: Model, photo: Photo, run: Run) -> list[MethodFit]:
-    return [_tried(method, model, photo, run) for method in methods().values() if not method.is_control]
+    wanted, found = [method for method in methods().values() if not method.is_control], []
+    run.begin("Trying each method", len(wanted))
+    for method in wanted:
+        found.append(_tried(method, model, photo, replace(run)))  # with a count of its own
+        run.done += 1
+    return found
 
 
 def _tried(method: Method, model: Model, photo: Photo, run: Run) -> MethodFit:

@@ -26,7 +26,8 @@ class Variant:
         """In words, and as a card's fields."""
         steps, own = model.network.preprocessing, model.network.loaded.fields
         order = "bgr" if (steps.channel_order == "bgr") != self.swapped else "rgb"
-        words, fields = [], {"mean": own.mean, "std": own.std} if self.swapped else dict[str, Any]()
+        words = []
+        fields: dict[str, Any] = {"mean": own.mean, "std": own.std} if self.swapped else {}
         if self.normalisation:
             words.append(f"the normalisation “{NORMALISATIONS[self.normalisation].title}”")
             fields |= NORMALISATIONS[self.normalisation].for_model(steps.channels, order)
@@ -43,7 +44,7 @@ class Variant:
 
 
 def common_variants(model: Model) -> list[Variant]:
-    """Each normalisation in its usual order of channels, where Caffe's has blue first; and the order alone."""
+    """Each normalisation in its usual order of channels (Caffe's has blue first), and the order alone."""
     steps = model.network.preprocessing
     own, is_colour = name_of(steps.mean, steps.std), steps.channels == 3
     # CLIP's and ImageNet's are too alike to tell apart by accuracy.
@@ -57,7 +58,7 @@ def common_variants(model: Model) -> list[Variant]:
 
 
 def remembered(model: Model, pixels: np.ndarray, run: Run) -> Variant | None:
-    """The normalisation that its first batch norm was trained with, if that is clearly not the present one."""
+    """The normalisation that its first batch norm was trained with, if clearly not the present one."""
 
     def measure(variant: Variant) -> float:
         return strangeness(model.engine, variant.inputs(model, pixels), run) or 0.0

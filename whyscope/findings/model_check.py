@@ -48,7 +48,7 @@ def loaded(model: Model) -> Finding:
 
 
 def answers_in_words(prediction: Prediction) -> list[str]:
-    return [f"{short_label(label)} {score_of(prediction, index)}" for index, label, _ in prediction.top(3)]
+    return [f"{short_label(label)}: {score_of(prediction, index)}" for index, label, _ in prediction.top(3)]
 
 
 def on_labelled(found: Accuracy, data: str) -> Finding:
@@ -59,7 +59,8 @@ def on_labelled(found: Accuracy, data: str) -> Finding:
         headline = f"{found.share:.0%} are right, but the normalisation looks wrong"
         advice = (
             "Its first batch norm remembers other inputs than these. They match "
-            f"{listed(list(remedy.changes))}, with which {remedy.accuracy:.0%} are right. Check your training script."
+            f"{listed(list(remedy.changes))}, with which {remedy.accuracy:.0%} are right. Check your "
+            "training script."
         )
     elif remedy is not None:
         headline = (

@@ -29,7 +29,7 @@ _A_LEVEL = (round(1 / 255, 10),) * 3
 IMAGENET = Normalisation("ImageNet's", (0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 NORMALISATIONS = {
     "imagenet": IMAGENET,
-    "half": Normalisation("−1 to 1 (mean and deviation 0.5)", (0.5,) * 3, (0.5,) * 3),
+    "half": Normalisation("−1 to 1 (both 0.5)", (0.5,) * 3, (0.5,) * 3),
     "none": Normalisation("0 to 1 (none)", (0.0,) * 3, (1.0,) * 3),
     "bytes": Normalisation("0 to 255", (0.0,) * 3, _A_LEVEL),
     "caffe": Normalisation(

@@ -100,10 +100,11 @@ def framed_picture(picture: str, prediction: Prediction, rems: float) -> str:
     (width, height), (left, top, right, bottom) = photo.image.size, prediction.seen.crop
     margins = (top / height, 1 - right / width, 1 - bottom / height, left / width)
     inset = " ".join(f"{margin:.2%}" for margin in margins)
+    crop = f'<span style="inset: {inset}"></span>' if any(margins) else ""
     return (
         f'<div style="aspect-ratio: {width} / {height}; width: min(100%, {rems * width / height:.2f}rem)">'
         f'<img src="{_thumbnail(picture)}" alt="{escape(photo.name)}">'
-        f'<span style="inset: {inset}"></span></div>'
+        f"{crop}</div>"
     )
 
 

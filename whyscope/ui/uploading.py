@@ -33,14 +33,17 @@ def _receive(
     def received() -> None:
         if (file := st.session_state[f"{key}-{turn}"]) in (None, []):
             return
-        st.session_state[f"{key}-turn"] = turn + 1
         st.session_state[f"{key}-refusal"] = None
         try:
             take(file)
         except WhyscopeError as error:
             st.session_state[f"{key}-refusal"] = (str(error), dict(link.address()))
+        st.session_state[f"{key}-turn"] = turn + 1
 
-    widget(label, key=f"{key}-{turn}", on_change=received, **more)
+    # A click can cut the callback short while it reads a large file, which is then still in the widget.
+    if widget(label, key=f"{key}-{turn}", on_change=received, **more):
+        received()
+        st.rerun()
     # The reason stays until the visitor chooses something else.
     reason, choices = st.session_state.get(f"{key}-refusal") or (None, None)
     if choices == dict(link.address()):

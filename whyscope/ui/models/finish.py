@@ -1,10 +1,12 @@
 """Step 5: keeping the model for the other pages, and the list of those that are kept."""
 
 import re
+from dataclasses import replace
 from html import escape
 
 import streamlit as st
 
+from whyscope.checking.accuracy import Accuracy
 from whyscope.inputs.samples import SAMPLES
 from whyscope.loading import own
 from whyscope.loading.card_file import encode_card
@@ -19,9 +21,13 @@ from whyscope.ui.picture_picker import show_picture
 _TITLE = Choice(f"{source.PREFIX}title", "", str)
 
 
-def offer_finishing(row: ModelRow, model: Model, picture: str, is_wrong: bool) -> None:
+def offer_finishing(row: ModelRow, model: Model, picture: str, checked: Accuracy | None) -> None:
     located = model.network.loaded.located
     assert located is not None
+    is_wrong = checked is not None and checked.remedy is not None
+    if checked is not None and not is_wrong and not checked.is_like_guessing:  # which bears the labels out
+        marks = tuple(mark for mark in located.card.guessed if mark != "labels")
+        located = replace(located, card=located.card.model_copy(update={"guessed": marks}))
     usual = (
         row.title
         if row.card or row.kind == models.NAME

@@ -10,6 +10,7 @@ from explainers.errors import WhyscopeError
 from whyscope.loading import label_files
 from whyscope.loading.built import Undecided
 from whyscope.loading.card_values import MAX_SIDE
+from whyscope.loading.feeding import GUESSED
 from whyscope.loading.network import Loaded
 from whyscope.store.uploads import keep_upload, open_upload
 from whyscope.ui import frame
@@ -26,6 +27,8 @@ def pick_parts(first: Loaded | None, asked: Undecided | None, error: str | None)
         about = "These fit the file's keys and shapes. Type any other name from torchvision or timm."
         automatic = f"{card.library}/{card.architecture}" if card else "Type a name, such as resnet18"
         _open_choice("Architecture", choices.ARCHITECTURE, fitting, automatic, about, takes_others=True)
+        if first is not None and first.origins.get("architecture") == GUESSED:
+            frame.aside(f"A guess among {len(fitting)} that fit. Choose yours to confirm it.")
     for label, choice, field, known in (
         ("Which weights", choices.WEIGHTS_KEY, "weights_key", first.weights_keys if first else ()),
         (

@@ -58,8 +58,12 @@ def pick_pictures() -> None:
     owner = frame.viewer().owner
 
     def take(files: list[tuple[str, bytes]]) -> None:
-        for name, content in files[:_MOST_PICTURES]:
-            _PICTURES.write([keep_picture(owner, name, content), *_PICTURES.read()][:_MOST_PICTURES])
+        kept = []
+        try:
+            for name, content in files[:_MOST_PICTURES]:
+                kept.append(keep_picture(owner, name, content))
+        finally:  # those before an unreadable one stay
+            _PICTURES.write([*kept, *_PICTURES.read()][:_MOST_PICTURES])
 
     with st.grid(2, min_column_width=270, gap="medium"):
         with st.container(gap="xsmall"):
@@ -131,7 +135,7 @@ def show_methods(model: Model, picture: str) -> Order:
     order = MethodsOrder(frame.viewer().owner, model, picture)
     status = frame.follow(order, _PATIENCE_SECONDS)
     if status.running:
-        _progress(order, "Trying each method")
+        _progress(order)
     elif status.result is None:
         frame.notice(status.error)
     else:
@@ -145,7 +149,7 @@ def show(finding: Finding) -> None:
 
 
 @st.fragment(run_every=0.5)
-def _progress(order: Order, words: str = "") -> None:
+def _progress(order: Order) -> None:
     if not (status := frame.follow(order)).running:
         st.rerun()
-    st.progress(0.0 if words else status.fraction, f"{words or status.activity}…")
+    st.progress(status.fraction, f"{status.activity}…")
