@@ -5,7 +5,7 @@ import sys
 import torch
 
 import whyscope as ws
-from benchmarks import craft, data_sets, deletion, editor, memory, peers, rise
+from benchmarks import craft, data_sets, deletion, editor, memory, peers, refusals, rise
 from explainers.engine.run import Run
 from whyscope.loading.catalogue import DEFAULT_MODEL
 
@@ -18,6 +18,7 @@ PARTS = {
     "deletion": deletion.measure,
     "editor": editor.measure,
     "craft": craft.measure,
+    "refusals": refusals.measure,
     "roar": data_sets.roar_on_digits,
     "growth": data_sets.growth,
 }

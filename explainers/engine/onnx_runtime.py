@@ -48,7 +48,10 @@ def inference_session(graph: bytes) -> Any:
     options.add_session_config_entry("session.force_spinning_stop", "1")
     if os.environ.get("OMP_WAIT_POLICY", "").upper() == "PASSIVE":  # set where processes share the cores
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    session.disable_fallback()
+    session._model_bytes = None  # kept only to start anew on another provider, and as large as the weights
+    return session
 
 
 class Session:

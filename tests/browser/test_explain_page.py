@@ -153,21 +153,26 @@ def test_quick_clicks_on_a_page_still_loading_lose_no_choice(visit):
 def test_hovering_gives_the_computed_value_of_the_pixel_under_the_pointer(visit, model, smooth):
     visitor = visit(f"?methods=random&smooth={smooth}")
     visitor.finished("random")
-    values = ws.explain(model, Image.fromarray(data.coffee()), "random").values
+    result = ws.explain(model, Image.fromarray(data.coffee()), "random")
     plot = visitor.part("card-random")
     picture, overlay = (
         plot.locator(f".{layer} image").bounding_box() for layer in ("imagelayer", "heatmaplayer")
     )
-    assert overlay == pytest.approx(picture, abs=1.5)
-    visitor.page.mouse.move(picture["x"] + 0.75 * picture["width"], picture["y"] + 0.25 * picture["height"])
+    zoom, (left, top, right, bottom) = picture["width"] / 600, result.crop
+    assert picture["height"] == pytest.approx(400 * zoom, abs=1.5)
+    corner = {"x": picture["x"] + left * zoom, "y": picture["y"] + top * zoom}
+    assert overlay == pytest.approx(
+        corner | {"width": (right - left) * zoom, "height": (bottom - top) * zoom}, abs=1.5
+    )
+    visitor.page.mouse.move(overlay["x"] + 0.75 * overlay["width"], overlay["y"] + 0.25 * overlay["height"])
     words = plot.locator(".hovertext").text_content()
     value, column, row = re.fullmatch(r"([\d.]+)column (\d+), row (\d+)", words).groups()
     assert (int(row), int(column)) == pytest.approx((56, 168), abs=1)
-    assert float(value) == pytest.approx(values[int(row), int(column)], rel=0.01)
+    assert float(value) == pytest.approx(result.values[int(row), int(column)], rel=0.01)
 
 
 def test_maps_zoom_together_and_the_zoom_outlives_a_change_of_class(visit):
-    visitor = visit("?methods=deeplift,gradcam")
+    visitor = visit("?methods=deeplift,gradcam&original=false")
     visitor.finished("deeplift", "gradcam")
     box, mouse = visitor.part("card-deeplift").locator(".ws-map").bounding_box(), visitor.page.mouse
     mouse.move(box["x"] + box["width"] / 4, box["y"] + box["height"] / 4)

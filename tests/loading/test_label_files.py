@@ -46,6 +46,7 @@ def test_numbers_in_names_are_no_indices(text, labels):
         ("a.txt", "0 a\n2 b", "no class 1"),
         ("a.txt", "0 a\n1 b\n1 c", "1 twice"),
         ("a.txt", " \n", "no labels"),
+        ("a.csv", "index,label\n", "no labels"),
         ("a.json", '{"0": "a", "0": "b"}', "twice"),
         ("a.json", '["a", null]', "Label 2"),
         ("a.json", "{0: 'a'}", "not valid JSON"),

@@ -20,7 +20,7 @@ from whyscope.store.database import EVERYONE
 
 BUDGET_MB = 4000
 _MOST_REMEMBERED = 12  # small models and failures too
-_COPIES = 6  # of its weights, once a model is compiled for the CPU: see docs/models.md
+_COPIES = 7  # of its weights, once compiled for the CPU. ResNet-18 takes 6.6, and ResNet-50 5
 
 _lock = threading.Lock()
 _jobs: dict[tuple[str, str, str], Job[Model]] = {}  # least recently used first

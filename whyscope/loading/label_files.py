@@ -28,6 +28,7 @@ _NAME_COLUMNS = (
     "description",
 )
 _NUMBER_COLUMNS = ("index", "idx", "class index", "class id", "label id", "id", "label", "class")
+_HEADINGS = {*_NAME_COLUMNS, *_NUMBER_COLUMNS}
 _HOLDERS = (
     "id2label",
     "idx_to_class",
@@ -72,7 +73,8 @@ def decode_labels(data: bytes, name: str) -> tuple[str, ...]:
             ) from error
     lines = [line for line in map(clean_text, re.split(r"\r\n?|\n", text)) if line]
     if len(lines) == 1:
-        return _checked([cell.strip(" \"'") for cell in re.split(r"[,;\t]", lines[0])], name)
+        cells = [cell.strip(" \"'") for cell in re.split(r"[,;\t]", lines[0])]
+        return _checked([] if all(_words(cell) in _HEADINGS for cell in cells) else cells, name)
     if ending in ("csv", "tsv"):
         return _of_table(data, name)
     numbered = [_NUMBERED.fullmatch(line) for line in lines]
@@ -114,25 +116,21 @@ def _of_folder(path: Path) -> tuple[str, ...]:
     return _checked(names, path.name)
 
 
-def _of_table(data: bytes, name: str) -> tuple[str, ...]:
-    def words(cell: str) -> str:
-        return (
-            re.sub(r"[\W_]+", " ", cell.casefold())
-            .strip()
-            .replace("classes", "class")
-            .removesuffix("s" * cell.lower().endswith(("labels", "names")))
-        )
+def _words(heading: str) -> str:
+    spaced = re.sub(r"[\W_]+", " ", heading.casefold()).strip()
+    return re.sub(r"(?<=class)es$|(?<=label)s$|(?<=name)s$", "", spaced)
 
-    known = {*_NAME_COLUMNS, *_NUMBER_COLUMNS}
-    table = read_table(data, name, lambda cells: any(words(cell) in known for cell in cells))
-    rows, header = [row.cells for row in table.rows], [words(cell) for cell in table.header]
+
+def _of_table(data: bytes, name: str) -> tuple[str, ...]:
+    table = read_table(data, name, lambda cells: any(_words(cell) in _HEADINGS for cell in cells))
+    rows, header = [row.cells for row in table.rows], [_words(cell) for cell in table.header]
     counts = [
         column for column in range(len(header)) if rows and all(_is_number(row[column]) for row in rows)
     ]
     has_header = (
         not all(_is_number(table.header[column]) for column in counts)
         if counts
-        else bool(known & set(header))
+        else bool(_HEADINGS & set(header))
     )
     if not has_header:
         if table.notes[-1:] and "header" in table.notes[-1]:
