@@ -33,6 +33,7 @@ else:
         question.pick_classes(prediction)
         rules = Rules(seed=seed, **rules_picker.pick_rules())
     name.complain()
+    question.offer_whole(picture, prediction)
     names = rules_picker.pick_metrics("metrics", ("deletion", "insertion", "mu_fidelity"), list(metrics()))
     chosen = sorted((metrics()[one] for one in names), key=lambda metric: metric.slow)
     region = rules_picker.pick_region(model, picture) if any(one.needs_region for one in chosen) else None

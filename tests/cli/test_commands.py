@@ -38,12 +38,12 @@ def served(monkeypatch):
 def test_the_app_starts_on_loopback_with_the_environments_token(whyscope, served, monkeypatch, line, token):
     monkeypatch.setenv("WHYSCOPE_TOKEN", token or "")
     assert whyscope(line).status == 0
-    assert served == [{"host": "127.0.0.1", "port": 8501, "token": token, "open_browser": True}]
+    assert served == [{"host": "127.0.0.1", "port": 8501, "token": token, "open_browser": True, "models": ()}]
 
 
 def test_serve_passes_on_its_flags(whyscope, served):
     whyscope("serve --host localhost --port 9000 --token t --device cpu --no-browser")
-    assert served == [{"host": "localhost", "port": 9000, "token": "t", "open_browser": False}]
+    assert served == [{"host": "localhost", "port": 9000, "token": "t", "open_browser": False, "models": ()}]
     assert os.environ["WHYSCOPE_DEVICE"] == "cpu"
 
 
@@ -85,7 +85,7 @@ def test_fetch_compiles_ahead_and_goes_on_after_a_failure(whyscope, hub, monkeyp
     card = write_card(Path("wide.toml"))
     ran = whyscope("fetch unknown wide.toml --device cpu")
     assert (ran.status, ran.out) == (2, "wide is ready: onnxruntime, float32, on cpu.\n")
-    assert ran.err.startswith("Error: 'unknown' is not in the catalogue")
+    assert ran.err.startswith("Error: There is no model or file 'unknown'")
     monkeypatch.delattr(onnx_runtime, "export")
     assert ws.load_model(card, device="cpu").compile(Run()).name == "onnxruntime"
 

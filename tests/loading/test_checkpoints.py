@@ -139,7 +139,7 @@ def test_of_several_sets_of_weights_the_usual_is_used_and_said_or_else_one_is_as
             },
             r"Extra: fc\.0\.weight.*factory",
         ),
-        ({"fc.weight": torch.full((3, 1024), torch.nan)}, "NaN in fc.weight"),
+        ({"fc.weight": torch.full((3, 1024), torch.nan)}, r"NaN\) in fc.weight"),
         ({"fc.weight": torch.ones(1, 1).expand(10**9, 1024)}, "sparse, quantised or empty"),
     ],
 )

@@ -263,7 +263,8 @@ def _require_plain(weights: Weights, name: str) -> None:
             )
         if tensor.is_floating_point() and bool(tensor.float().isnan().any()):
             raise WhyscopeError(
-                f"{name} holds NaN in {key[:80]}, as after training has diverged. Use an earlier checkpoint."
+                f"{name} holds a non-finite number (NaN) in {key[:80]}, as after training has diverged. Use "
+                "an earlier checkpoint."
             )
 
 

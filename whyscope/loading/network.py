@@ -1,5 +1,6 @@
 """The one way in for a model: whatever its source, it becomes a `Network`."""
 
+import functools
 import hashlib
 import os
 from collections.abc import Callable, Mapping
@@ -56,7 +57,7 @@ class Network:
     output: OutputKind = "logits"
     saturates: bool = False  # whether its logits are worked back from probabilities
 
-    @property
+    @functools.cached_property
     def digest(self) -> str:
         """Changes whenever the numbers could."""
         steps, parts = self.preprocessing, (*self.identity, self.preprocessing, self.labels)

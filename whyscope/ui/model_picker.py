@@ -1,11 +1,13 @@
 """Choosing the model and its device, and waiting for it to load."""
 
 import functools
+from contextlib import suppress
 from dataclasses import dataclass
 
 import streamlit as st
 
 from explainers.engine.devices import available_devices
+from explainers.errors import WhyscopeError
 from whyscope.jobs import served
 from whyscope.jobs.job import Job
 from whyscope.jobs.models import loading
@@ -31,11 +33,10 @@ class Offered:
 def titles(*linked: str) -> dict[str, str]:
     """Every model that this visitor may choose, with those of others that a link names."""
     found = {name: card.title for name, card in cards().items()} | served.titles()
-    rows = [
-        *models.finished_by(frame.viewer().owner),
-        *(own.row_of(name) for name in linked if own.is_named(name)),
-    ]
-    found |= {own.PREFIX + row.id: row.title for row in rows if row is not None and row.card is not None}
+    with suppress(WhyscopeError):  # the catalogue works without the database
+        of_links = (own.row_of(name) for name in linked if own.is_named(name))
+        rows = [*models.finished_by(frame.viewer().owner), *filter(None, of_links)]
+        found |= {own.PREFIX + row.id: row.title for row in rows if row.card is not None}
     return frame.distinct(found | {name: "The small network" for name in linked if trained.is_named(name)})
 
 
