@@ -4,6 +4,7 @@ import streamlit as st
 
 from whyscope.findings import model_check
 from whyscope.jobs.board import BOARD, Order
+from whyscope.store import models
 from whyscope.ui import frame, model_picker
 from whyscope.ui.models import finish, form, source, trial
 from whyscope.ui.models.attempt import attempt
@@ -30,7 +31,8 @@ else:
     with st.container(key="loading"):  # above the steps, where a phone shows it too
         if tried.error:
             frame.notice(tried.error)
-            st.button("Try again", "retry-model", size="small")
+            if row.kind != models.UPLOAD:  # whose files cannot change
+                st.button("Try again", "retry-model", size="small")
         elif tried.model is None:
             model_picker.show_progress(tried.job)
     steps, checks = st.columns([2, 4], gap="medium")

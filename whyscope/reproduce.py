@@ -34,6 +34,7 @@ def python_for(result: Explanation) -> str:
             *imports,
             "",
             *(["# net is your torch module or function"] if record.model_source is None else []),
+            *(["# Elsewhere, give the path of its card, from the Models page."] * source.startswith("'own:")),
             *([] if result.complete else ["# The map was unfinished. This computes the finished one."]),
             f"model = ws.load_model({source}{_keywords(record.model_keywords)})",
             f"picture = {sample.python if sample else repr(record.input)}",

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 LEVEL = 0.05
-RUNS = 20
+RUNS = 50  # where each scores 0 or 1, 20 are too few to show even a planted cue
 FEWEST_EXAMPLES = 5
 MOST_EXAMPLES = 40
 LINEAR_HEAD = "The logit is linear in this layer, so each TCAV run scores 0 or 1. An earlier layer says more."

@@ -8,11 +8,14 @@ import whyscope as ws
 from explainers.engine.run import Run
 from tests.checking.colours import NAMES, nearest_colour, write_pictures
 from tests.fixtures.tiny import net
+from tests.loading.exports import to_onnx
 from whyscope.checking.accuracy import accuracy, does_much_better
+from whyscope.checking.conclusions import concluded, labels_of_folders
 from whyscope.findings.model_check import on_labelled
 from whyscope.inputs.datasets import open_data
 from whyscope.inputs.normalisations import IMAGENET, NORMALISATIONS
 from whyscope.inputs.preprocessing import Preprocessing
+from whyscope.loading.card_file import encode_card
 
 RIGHT = {"input_size": 8, "mean": 0.5, "std": 0.5, "labels": NAMES}
 
@@ -106,3 +109,17 @@ def test_one_channel_has_no_order_and_unknown_classes_are_named(data):
     assert grey.remedy is None or "channel_order" not in grey.remedy.fields
     with pytest.raises(ws.WhyscopeError, match="no class called"):
         checked(nearest_colour(), open_data("shortcut"))
+
+
+def test_a_failed_check_stays_with_the_model_until_one_passes(data, tmp_path):
+    def kept(model):
+        card = concluded(model.network.loaded.located, accuracy(model, data, Run())).card
+        (tmp_path / "a.toml").write_text(encode_card(card.model_copy(update={"weights": "model.onnx"})))
+        return ws.load_model(tmp_path / "a.toml")
+
+    path = to_onnx(nearest_colour(), tmp_path, (3, 8, 8))
+    wrong = kept(ws.load_model(path, mean=0, std=1, **labels_of_folders(ws.load_model(path), data)))
+    assert "failed its check" in ws.explain(wrong, data.photo(0).image, "occlusion").notes[0]
+    assert "order of the labels is a guess" in wrong.notes[-1]
+    mended = kept(ws.load_model(tmp_path / "a.toml", mean=0.5, std=0.5))
+    assert (mended.notes, mended.labels) == ((), tuple(NAMES))

@@ -120,7 +120,8 @@ def test_random_concepts_pass_no_more_often_than_the_level_though_the_t_test_alo
     passed, by_t_test = (
         np.mean(np.array(p) < LEVEL) for p in zip(*((f.chance(), f.by_t_test) for f in found), strict=True)
     )
-    assert passed <= LEVEL and by_t_test > 0.25, (passed, by_t_test)
+    noise = 2 * (LEVEL * (1 - LEVEL) / len(found)) ** 0.5  # an exact test passes at its level, give or take
+    assert passed <= LEVEL + noise and by_t_test > 0.25, (passed, by_t_test)
 
 
 def completeness(concepts):

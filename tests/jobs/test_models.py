@@ -98,3 +98,8 @@ def test_a_served_factory_runs_until_its_code_changes(tmp_path):
     (folder / "network.py").write_text((folder / "network.py").read_text().replace("ReLU", "Tanh"))
     with pytest.raises(ws.WhyscopeError, match="changed since the server started"):
         served.load(name, "cpu")
+
+
+def test_a_card_finds_the_weights_that_came_with_it_whatever_folder_it_names(checkpoint, tmp_path):
+    fields = {"repository": None, "library": None, "weights": "runs/3/best.pt", "architecture": NAME}
+    assert len(loaded(brought(write_card(tmp_path / "a.toml", **fields), checkpoint)).latest.labels) == 3

@@ -1,7 +1,9 @@
 import argparse
+import copy
 import functools
 import pathlib
 import zipfile
+from collections import OrderedDict
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from torch import nn
 import whyscope as ws
 from explainers.engine.seeding import global_randomness
 from tests.fixtures.tiny import own_logits, picture
+from whyscope.inputs.preprocessing import Preprocessing
 from whyscope.loading import suggestions
 from whyscope.loading.architectures import called
 
@@ -65,6 +68,7 @@ SAVINGS = {
     },
     "with notes": lambda: {
         "mine": weights(),
+        "torch": torch.__version__,
         "best": np.float64(0.9),
         "losses": np.arange(3.0),
         "args": argparse.Namespace(out=pathlib.Path("runs")),
@@ -107,7 +111,69 @@ def test_half_precision_weights_and_a_head_behind_a_dropout(load):
     )
     rounded = torchvision.models.get_model(NAME, num_classes=3).half().eval()
     rounded.load_state_dict(weights())
-    assert is_same(model, rounded.float()) and "named fc.1" in model.notes[0]
+    assert is_same(model, rounded.float()) and "ended in a sigmoid" in model.notes[0]
+
+
+HEADS = {
+    "plain": lambda: nn.Sequential(
+        nn.Linear(1024, 9), nn.GELU(), nn.Dropout(), nn.Linear(9, 3), nn.LogSoftmax(1)
+    ),
+    "norm first": lambda: nn.Sequential(
+        nn.Linear(1024, 9), nn.BatchNorm1d(9), nn.GELU(), nn.Linear(9, 3), nn.Softmax(1)
+    ),
+    "norm after": lambda: nn.Sequential(
+        nn.BatchNorm1d(1024), nn.Linear(1024, 9), nn.GELU(), nn.BatchNorm1d(9), nn.Linear(9, 3), nn.Sigmoid()
+    ),
+    "named": lambda: nn.Sequential(
+        OrderedDict(one=nn.Linear(1024, 9), act=nn.GELU(), two=nn.Linear(9, 3), end=nn.Sigmoid())
+    ),
+}
+
+
+@pytest.mark.parametrize("name", HEADS)
+def test_a_head_of_several_layers_needs_its_activation_and_then_gives_the_models_own_scores(load, name):
+    module = copy.deepcopy(net())
+    module.fc = as_if_trained(HEADS[name])
+    for norm in (layer for layer in module.fc if isinstance(layer, nn.BatchNorm1d)):
+        norm.running_mean += 0.5
+    with pytest.raises(ws.WhyscopeError, match="Set head_activation"):
+        load(module.state_dict())
+    output = {"plain": "log_probabilities", "norm first": "probabilities"}.get(
+        name, "multi_label_probabilities"
+    )
+    prediction = ws.predict(
+        model := load(module.state_dict(), head_activation="gelu", output=output), picture()
+    )
+    own = own_logits(module, prediction)
+    np.testing.assert_allclose(prediction.scores, np.exp(own) if name == "plain" else own, atol=1e-5)
+    assert load(module.state_dict(), head_activation="relu").network.digest != model.network.digest
+
+
+def test_a_step_that_came_before_the_model_is_said(load):
+    module = nn.Sequential(torchvision.transforms.Normalize(0.5, 0.2), net())
+    assert "a step without weights came first" in load(module.state_dict()).notes[0]
+
+
+@pytest.mark.parametrize("architecture", [NAME, None])
+def test_what_a_wrapper_holds_beside_the_model_is_named_and_can_be_left(load, architecture):
+    contents = {"state_dict": weights("model.") | {"mean": torch.ones(3)}}
+    with pytest.raises(ws.WhyscopeError, match=r"Extra: mean\..*weights_key to state_dict\.model"):
+        load(contents, architecture=architecture)
+    assert is_same(load(contents, weights_key="state_dict.model"), net())
+
+
+def test_a_checkpoints_own_settings_are_the_guesses(load):
+    contents = {"model": weights(), "arch": NAME, "img_size": 40, "mean": [0.1] * 3, "std": [0.3] * 3}
+    model = load(contents, architecture=None, input_size=None, mean=None, std=None)
+    assert model.network.preprocessing == Preprocessing((40, 40), (0.1,) * 3, (0.3,) * 3)
+    assert "a guess, from the entries of best.pt" in model.notes[0]
+
+
+def test_a_live_backbone_is_refused():
+    module = copy.deepcopy(net())
+    module.fc = nn.Identity()
+    with pytest.raises(ws.WhyscopeError, match="no classification head"):
+        ws.load_model(module)
 
 
 def test_of_several_sets_of_weights_the_usual_is_used_and_said_or_else_one_is_asked_for(load):
@@ -135,7 +201,7 @@ def test_of_several_sets_of_weights_the_usual_is_used_and_said_or_else_one_is_as
                 "fc.weight": None,
                 "fc.bias": None,
                 "fc.0.weight": torch.ones(9, 1024),
-                "fc.2.weight": torch.ones(3, 9),
+                "fc.2.weight": torch.ones(3, 8),
             },
             r"Extra: fc\.0\.weight.*factory",
         ),

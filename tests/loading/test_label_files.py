@@ -18,6 +18,8 @@ FILES = {
     "by pandas.csv": ',species\n0,wren\n1,"crow, carrion"\n2,émeu',
     "headless.CSV": "0;wren\n1;crow, carrion\n2;émeu",
     "titled.csv": "Our birds;;\n\nid;code;name\n1;W;wren\n2;C;crow, carrion\n3;E;émeu",
+    "printed.txt": "{0: 'wren',\n 1: 'crow, carrion',\n 2: 'émeu'}",
+    "counted.csv": 'label,count\nwren,30\n"crow, carrion",7\némeu,9',
     "list.json": '["wren", "crow, carrion", "émeu"]',
     "by number.json": '{"2": "émeu", "0": "wren", "1": "crow, carrion"}',
     "by name.txt": '{"émeu": 2, "wren": 0, "crow, carrion": 1}',
@@ -34,7 +36,13 @@ def test_labels_as_people_keep_them(name, encoding, ending):
 
 @pytest.mark.parametrize(
     ("text", "labels"),
-    [("cat, dog", ("cat", "dog")), ("2\n10\n1", ("2", "10", "1")), ("20 km\n30 km", ("20 km", "30 km"))],
+    [
+        ("cat, dog", ("cat", "dog")),
+        ("3 stars\n2 stars\n1 star", ("3 stars", "2 stars", "1 star")),
+        ("1 wheel\n2 wheels", ("1 wheel", "2 wheels")),
+        ("2\n10\n1", ("2", "10", "1")),
+        ("20 km\n30 km", ("20 km", "30 km")),
+    ],
 )
 def test_numbers_in_names_are_no_indices(text, labels):
     assert decode_labels(text.encode(), "a.txt") == labels
@@ -49,7 +57,8 @@ def test_numbers_in_names_are_no_indices(text, labels):
         ("a.csv", "index,label\n", "no labels"),
         ("a.json", '{"0": "a", "0": "b"}', "twice"),
         ("a.json", '["a", null]', "Label 2"),
-        ("a.json", "{0: 'a'}", "not valid JSON"),
+        ("a.json", "{0: a}", "not valid JSON"),
+        ("a.csv", "label,count\ncat,2\ndog,3\neel,1", "unclear whether the numbers"),
         ("a.json", "3", "neither a list"),
         ("a.csv", "a,b\nc,d", "unclear which column"),
         ("a.csv", "index,label\n0,a\n1,\n", "Label 2"),

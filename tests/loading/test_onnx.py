@@ -105,7 +105,7 @@ def test_no_other_file_is_read_through_it(tmp_path, place, location):
 
 def test_a_cut_off_graph_and_a_wrong_size_are_refused(tmp_path):
     path = to_onnx(PatchReader(), tmp_path)
-    with pytest.raises(ws.WhyscopeError, match="Check input_size"):
+    with pytest.raises(ws.WhyscopeError, match="takes 32 × 32 pixels and no other"):
         ws.load_model(path, input_size=40)
     path.write_bytes(path.read_bytes()[:5000])
     with pytest.raises(ws.WhyscopeError, match="damaged or incomplete"):

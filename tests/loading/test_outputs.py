@@ -197,6 +197,7 @@ def test_the_class_stays_fixed_where_removal_changes_the_answer():
         (lambda z: (z, -z), {}, r"0 \(5 a picture\), 1 \(5 a picture\). Set output_key"),
         (lambda z: {"out": z, "aux": -z}, {"output_key": "x"}, "out .*aux .*Set output_key"),
         (lambda z: z, {"output_key": 0}, "leave output_key out"),
+        (lambda z: 100 * z.softmax(1), {}, "percentages"),
         (lambda z: None, {}, "NoneType"),
         (lambda z: z.argmax(1), {}, "before any argmax"),
         (lambda z: z[:, 0], {}, "has 1 output, but 5 labels"),

@@ -1,6 +1,7 @@
 """`whyscope check`: its flags. `checking.py` does the work."""
 
 import os
+import tomllib
 from typing import Annotated, Any
 
 import typer
@@ -36,6 +37,12 @@ def check(
     device: DeviceFlag = None,
     as_json: JsonFlag = False,
     architecture: Annotated[str | None, _field("NAME", "A checkpoint's, from torchvision or timm.")] = None,
+    head_activation: Annotated[
+        str | None, _field("NAME", "Between the layers of a head of your own.")
+    ] = None,
+    arguments: Annotated[
+        str | None, _field("TOML", "For the architecture, such as transform_input=true.")
+    ] = None,
     input_size: Annotated[str | None, _field("SIZE", "224, or HEIGHT,WIDTH.")] = None,
     crop_fraction: Annotated[
         str | None, _field("SHARE", "0.875 resizes to 256 and crops 224. Or none.")
@@ -62,6 +69,7 @@ def check(
 
     given: dict[str, Any] = {
         **{"architecture": architecture, "interpolation": interpolation, "channel_order": channel_order},
+        **{"head_activation": head_activation, "arguments": _table(arguments)},
         **{"output": output, "output_key": output_key, "weights_key": weights_key, "labels": _labels(labels)},
         **{
             "input_size": _numbers("input-size", input_size),
@@ -83,6 +91,13 @@ def _numbers(flag: str, text: str | None) -> list[float] | None:
         return numbers_in(text)
     except ValueError as error:
         raise WhyscopeError(f"--{flag} is {text[:60]!r}, but must be {error}.") from None
+
+
+def _table(text: str | None) -> Any:
+    try:
+        return text and tomllib.loads(f"table = {{{text}}}")["table"]
+    except (ValueError, RecursionError):
+        raise WhyscopeError(f"--arguments is {text!r:.60}, but must be like 'a=1, b=true'.") from None
 
 
 def _labels(text: str | None) -> Any:

@@ -10,6 +10,7 @@ from typing import Any, get_args
 from explainers.engine.run import Run
 from explainers.errors import WhyscopeError
 from whyscope.checking.accuracy import Accuracy, accuracy
+from whyscope.checking.conclusions import concluded, labels_of_folders
 from whyscope.checking.method_fit import MethodFit, method_fits
 from whyscope.cli import reporting, terminal
 from whyscope.cli.data_flags import open_with_bar
@@ -44,7 +45,10 @@ def run_check(
         raise WhyscopeError(f"{save} exists. Choose another name, or check that card itself to change it.")
     photos, labelled = list(map(read_photo, paths)), None if data is None else open_with_bar(data, label)
     model, run = load(source, device, fields), Run()
-    card = None if save is None else _card(model, Path(save))
+    if (named := labels_of_folders(model, labelled)) and model.network.loaded.located:
+        model = load(source, device, {**fields, **named})
+    if save is not None:
+        _card(model, Path(save), None)  # a wrong place is refused before the long part
     findings = [model_check.loaded(model), *([_on_pictures(model, photos)] if photos else [])]
     trial, measured = photos[0] if photos else SAMPLES["cat"].photo(), None
     with run_bar(model.name, run):
@@ -54,8 +58,8 @@ def run_check(
         fits = method_fits(model, trial, run)
     findings.append(model_check.fitting_methods(fits, trial.name if photos else "a sample photo"))
     is_wrong = measured is not None and measured.remedy is not None
-    if save is not None and card is not None and not is_wrong:
-        write_whole(Path(save), card.encode())
+    if save is not None and not is_wrong:
+        write_whole(Path(save), _card(model, Path(save), measured).encode())
     if as_json:
         terminal.say_json(_as_json(model, photos, measured, fits, None if is_wrong else save))
     else:
@@ -63,10 +67,10 @@ def run_check(
     return SET_WRONGLY if any(finding.tone == "warning" for finding in findings) else 0
 
 
-def _card(model: Model, path: Path) -> str:
+def _card(model: Model, path: Path, measured: Accuracy | None) -> str:
     if (located := model.network.loaded.located) is None:
         raise WhyscopeError(f"Whyscope itself keeps {model.name}, so it has no card. Leave --save out.")
-    return encode_card(located.relative_to(located.card, path.parent))
+    return encode_card(located.relative_to(concluded(located, measured).card, path.parent))
 
 
 def _on_pictures(model: Model, photos: Sequence[Photo]) -> Finding:

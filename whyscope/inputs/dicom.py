@@ -5,7 +5,7 @@ import logging
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -89,16 +89,16 @@ def _shown(scan: Any, name: str) -> tuple[Image.Image, list[str]]:
             uid.ImplicitVRLittleEndian if scan.original_encoding[0] else uid.ExplicitVRLittleEndian
         )
     syntax = scan.file_meta.TransferSyntaxUID
-    if not pixels.get_decoder(syntax).is_available:
-        raise WhyscopeError(
-            f"{name} is compressed as {syntax.name}, for which pydicom needs a decoder. Install one with "
-            "`pip install python-gdcm`, or export the scan uncompressed."
-        )
     frames = int(scan.get("NumberOfFrames") or 1)
-    values, kind = (
-        pixels.pixel_array(scan, index=(frame := (frames - 1) // 2)),
-        scan.PhotometricInterpretation,
-    )
+    frame, kind = (frames - 1) // 2, scan.PhotometricInterpretation
+    values = None
+    with suppress(RuntimeError):  # as where no decoder knows 12-bit JPEG
+        values = pixels.pixel_array(scan, index=frame) if pixels.get_decoder(syntax).is_available else None
+    if values is None:
+        raise WhyscopeError(
+            f"{name} is compressed as {syntax.name}, and no decoder here can read it. Install one with `pip "
+            "install pylibjpeg[all]`, or export the scan uncompressed. It may also be damaged."
+        )
     notes = [f"The file holds {frames} frames; the middle one, frame {frame + 1}, is used."] * (frames > 1)
     if str(scan.get("BurnedInAnnotation")).upper() == "YES":
         notes.append(
@@ -154,7 +154,7 @@ def _windowed(values: np.ndarray, stored: np.ndarray, scan: Any, frame: int, not
         return pixels.apply_voi(np.rint(values).astype(np.int64), scan) / (
             2 ** scan.VOILUTSequence[0].LUTDescriptor[2] - 1
         )
-    if stored.dtype == np.uint8 and np.array_equal(values, stored):
+    if stored.dtype == np.uint8 and scan.BitsStored == 8 and np.array_equal(values, stored):
         return values / 255
     padding = scan.get("PixelPaddingValue")
     inside = values[stored != padding] if isinstance(padding, int) and (stored != padding).any() else values

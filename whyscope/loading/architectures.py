@@ -14,6 +14,7 @@ from torch import nn
 from explainers.engine.seeding import global_randomness
 from explainers.errors import WhyscopeError
 from whyscope.loading.fitting import Misfit, Shapes, best_unprefixed, is_of_head, shapes_of
+from whyscope.loading.heads import OwnHead
 
 MAX_CLASSES = 200_000
 SOME_CLASSES = 1237  # no layer has this width, so it marks the head
@@ -139,6 +140,7 @@ class Fit:
     channels: int
     size: int | None  # where the weights state it
     moved_head: str | None  # the checkpoint's name for a head that stands in a Sequential
+    own_head: OwnHead | None
 
     @classmethod
     def of(cls, architecture: Architecture, weights: Shapes, size: tuple[int, int] | None = None) -> Self:
@@ -157,13 +159,17 @@ class Fit:
         if implied:
             expected = marked.given(**implied).shapes()
         heads = [name for name, shape in expected.items() if shape[:1] == (SOME_CLASSES,)]
-        classes = next((found[name][0] for name in heads if found.get(name)), 1000)
+        head = OwnHead.of(expected, found)
+        classes = head.outputs if head else next((found[name][0] for name in heads if found.get(name)), 1000)
         if not 0 < classes <= MAX_CLASSES:
             raise WhyscopeError(f"The head has {classes:,} outputs, and the limit is 1 to {MAX_CLASSES:,}.")
         expected |= {name: (classes, *expected[name][1:]) for name in heads}
+        if head is not None:
+            kept = {name: shape for name, shape in expected.items() if not name.startswith(f"{head.place}.")}
+            expected = kept | head.shapes()
         whole = architecture.given(**implied, num_classes=classes)
         channels = whole.arguments.get("in_chans", 3)
-        return cls(whole, keys, prefix, Misfit.of(expected, found), channels, own_size, moved)
+        return cls(whole, keys, prefix, Misfit.of(expected, found), channels, own_size, moved, head)
 
 
 def _modern(key: str) -> str:

@@ -15,7 +15,15 @@ from whyscope.loading.cards import FORMAT_VERSION, ImageFields, ModelCard, valid
 
 _MAX_CARD_BYTES = 5_000_000
 _NUMBER_FIELDS = ("format_version", "download_megabytes", "input_size", "mean", "std", "crop_fraction")
-_CHOICE_FIELDS = ("library", "interpolation", "resize_like", "channel_order", "output", "labels")
+_CHOICE_FIELDS = (
+    "library",
+    "interpolation",
+    "resize_like",
+    "channel_order",
+    "output",
+    "labels",
+    "head_activation",
+)
 _REQUIRED = ("format_version", "input_size", "mean", "std")
 _GEOMETRY = ("crop_fraction", "squeeze", "interpolation", "resize_like", "channel_order")
 

@@ -23,6 +23,7 @@ OutputKind = Literal[
     "multi_label_probabilities",
     "regression",
 ]
+Activation = Literal["relu", "gelu", "silu", "hardswish", "leaky_relu", "tanh", "none"]
 Guess = Literal["architecture", "input_size", "mean", "std", "labels", "output"]
 
 
@@ -71,6 +72,7 @@ class ModelCard(ImageFields):
     revision: values.Revision = "main"
     architecture: values.Architecture | None = None
     arguments: values.Arguments | None = None
+    head_activation: Activation | None = None
     factory: values.Factory | None = None
     weights: values.InsideTheFolder | None = None
     weights_key: str | None = None
@@ -78,6 +80,7 @@ class ModelCard(ImageFields):
     weights_sha256: values.Sha256 | None = None
     download_megabytes: Annotated[int, Field(ge=0)] = 0
     guessed: tuple[Guess, ...] = ()
+    caution: str = ""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

@@ -8,9 +8,9 @@ import warnings
 import zipfile
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import safetensors
 import safetensors.torch
@@ -22,11 +22,18 @@ from whyscope.loading.built import Undecided
 
 MAX_BYTES = 20_000_000_000
 
+T = TypeVar("T")
 Weights = dict[str, Tensor]
 Form = Literal["safetensors", "torch", "onnx"]
 
 _USUAL_KEYS = ("state_dict", "model_state_dict", "model", "net", "network", "model_state", "weights")
 _LABEL_KEYS = ("class_to_idx", "idx_to_class", "class_names", "classes", "labels", "id2label")
+_SETTING_KEYS = {
+    "architecture": ("arch", "architecture", "model_name"),
+    "input_size": ("input_size", "img_size", "image_size"),
+    "mean": ("mean",),
+    "std": ("std",),
+}
 _COPY_AGAIN = "Copy it again from its source."
 _OTHER_FILES = {
     b"version https://git-lfs": "a Git LFS pointer, not the weights. Run `git lfs pull`",
@@ -50,7 +57,16 @@ class _Ignored:
 
 
 _STAND_INS: dict[str, Any] = {
-    **dict.fromkeys(("argparse.Namespace", "numpy.dtype", "numpy.ndarray", "datetime.datetime"), _Ignored),
+    **dict.fromkeys(
+        (
+            "argparse.Namespace",
+            "numpy.dtype",
+            "numpy.ndarray",
+            "datetime.datetime",
+            "torch.torch_version.TorchVersion",
+        ),
+        _Ignored,
+    ),
     **{
         f"numpy.{core}.multiarray.{name}": _Ignored
         for core in ("core", "_core")
@@ -79,6 +95,7 @@ class Checkpoint:
     key: str | None = None  # under which the file holds them
     others: tuple[str, ...] = ()  # the keys of further sets of weights
     labels: Any = None
+    settings: Mapping[str, Any] = field(default_factory=dict)  # card fields that a script saved beside them
 
 
 def form_of(path: Path) -> Form:
@@ -124,6 +141,9 @@ def read_checkpoint(path: Path, key: str | None = None) -> Checkpoint:
         )
     usual = [name for name in ("", *_USUAL_KEYS) if name in found]
     chosen = key if key is not None else usual[0] if usual else next(iter(found)) if len(found) == 1 else None
+    whole, _, part = (chosen or "").rpartition(".")
+    if chosen not in found and whole in found and (inner := part_of(found[whole], part)):
+        found[str(chosen)] = inner
     if chosen is None or chosen not in found:
         raise Undecided(
             f"{path.name} holds weights under {', '.join(repr(name[:40]) for name in list(found)[:8])}. "
@@ -133,7 +153,17 @@ def read_checkpoint(path: Path, key: str | None = None) -> Checkpoint:
         )
     _require_plain(found[chosen], path.name)
     others = tuple(name for name in found if name != chosen)
-    return Checkpoint(found[chosen], chosen or None, others, _labels_in(contents))
+    return Checkpoint(
+        found[chosen],
+        chosen or None,
+        others,
+        _beside(contents, _LABEL_KEYS, list | tuple | Mapping),
+        _settings(contents),
+    )
+
+
+def part_of(weights: Mapping[str, T], name: str) -> dict[str, T]:
+    return {key.removeprefix(f"{name}."): one for key, one in weights.items() if key.startswith(f"{name}.")}
 
 
 def read_shards(index: Path) -> list[Path]:
@@ -268,7 +298,15 @@ def _require_plain(weights: Weights, name: str) -> None:
             )
 
 
-def _labels_in(contents: Any) -> Any:
+def _settings(contents: Any) -> dict[str, Any]:
+    found = {
+        name: _beside(contents, keys, str | int | float | list | tuple)
+        for name, keys in _SETTING_KEYS.items()
+    }
+    return {name: value for name, value in found.items() if value is not None}
+
+
+def _beside(contents: Any, keys: tuple[str, ...], kinds: Any) -> Any:
     places = [contents, *(contents.get(name) for name in ("hyper_parameters", "meta"))]
-    found = (place.get(key) for place in places if isinstance(place, Mapping) for key in _LABEL_KEYS)
-    return next((one for one in found if isinstance(one, list | tuple | Mapping)), None)
+    found = (place.get(key) for place in places if isinstance(place, Mapping) for key in keys)
+    return next((one for one in found if isinstance(one, kinds)), None)

@@ -1,58 +1,69 @@
 """A model from a file of weights and an architecture's name, or from torchvision's published weights."""
 
 import math
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from explainers.errors import WhyscopeError
 from whyscope.loading import suggestions
 from whyscope.loading.architectures import Fit, called
 from whyscope.loading.built import Built, Undecided
 from whyscope.loading.card_values import IMAGENET_LABELS
-from whyscope.loading.cards import ModelCard
-from whyscope.loading.checkpoints import Checkpoint, OldFormat, read_checkpoint
+from whyscope.loading.cards import Activation, ModelCard
+from whyscope.loading.checkpoints import Checkpoint, OldFormat, part_of, read_checkpoint
 from whyscope.loading.download import DownloadProgress
 from whyscope.loading.fitting import Shapes, fill, head_cautions, shapes_of
+from whyscope.loading.heads import ACTIVATIONS, OwnHead
 from whyscope.loading.hub_cache import sha256_of
 from whyscope.loading.label_files import labels_from
 from whyscope.loading.torchvision_weights import fetch, published
 
 _OWN_CLASS = (
-    "For a class of your own, export the model to ONNX, or name a factory in a model card, or pass the "
-    "loaded module from Python."
+    "For a class of your own, name a factory in a model card, or pass the loaded module from Python, or "
+    "bring it as ONNX: torch.onnx.export(model.eval(), example, 'model.onnx')."
 )
-_RENORMALISING = ("inception_v3", "googlenet")
+RENORMALISING = ("inception_v3", "googlenet")
 
 
 def from_checkpoint(card: ModelCard, path: Path) -> Built:
     checkpoint = read_checkpoint(path, card.weights_key)
     sha256, shapes = pinned(card, sha256_of(path)), shapes_of(checkpoint.weights)
-    if card.architecture is None:
-        _ask_for_architecture(path.name, shapes)
+    named = card.architecture or _architecture_of(checkpoint, path.name)
     arguments = card.arguments or {}
-    fits = [
-        Fit.of(one.given(**arguments), shapes, card.input_size)
-        for one in called(card.architecture, card.library)
-    ]
+    fits = [Fit.of(one.given(**arguments), shapes, card.input_size) for one in called(named, card.library)]
     fit = min(fits, key=lambda one: len(one.misfit))
     if fit.misfit:
+        _offer_parts(checkpoint, path.name)
         fit.misfit.refuse(path.name, str(fit.architecture), _remedy(shapes, fit))
     module, architecture = fit.architecture.build(), fit.architecture
+    if fit.own_head is not None:
+        module.set_submodule(
+            fit.own_head.place, fit.own_head.build(_activation(card, fit.own_head, path.name))
+        )
     fill(module, {name: checkpoint.weights[key] for name, key in fit.keys.items()})
     classes = architecture.arguments["num_classes"]
     read = ({"input_size": fit.size} if fit.size else {}) | labels_beside(checkpoint, classes)
+    saved = {name: value for name, value in checkpoint.settings.items() if name != "architecture"}
     return Built(
         module,
-        identity=(sha256, checkpoint.key, str(architecture), sorted(architecture.arguments.items())),
+        identity=(
+            sha256,
+            checkpoint.key,
+            str(architecture),
+            sorted(architecture.arguments.items()),
+            card.head_activation,
+        ),
         about=f"{architecture}, with {classes:,} output{'s' * (classes > 1)}. "
         f"{how_filled(checkpoint, len(fit.keys), fit.prefix)}",
         read=read,
         read_from=path.name,
-        usual=architecture.usual_input | ({"labels": IMAGENET_LABELS} if classes == 1000 else {}),
-        usual_for=f"{architecture.name}'s pretrained weights",
+        usual=architecture.usual_input | saved | ({"labels": IMAGENET_LABELS} if classes == 1000 else {}),
+        usual_for=f"the entries of {path.name}, or else " * bool(saved)
+        + f"{architecture.name}'s pretrained weights",
         channels=fit.channels,
         ends_in_logits=True,
         settled={
@@ -72,7 +83,7 @@ def from_torchvision(card: ModelCard, progress: DownloadProgress | None) -> Buil
     weights = published(architecture.name, card.torchvision_weights)
     steps, arguments = (
         weights.transforms(),
-        {"transform_input": True} if architecture.name in _RENORMALISING else {},
+        {"transform_input": True} if architecture.name in RENORMALISING else {},
     )
     own = {"library": "torchvision", "arguments": arguments, "input_size": (steps.crop_size[0],) * 2}
     try:
@@ -132,8 +143,44 @@ def labels_beside(checkpoint: Checkpoint, classes: int) -> dict[str, Any]:
     return {}
 
 
-def _ask_for_architecture(name: str, shapes: Shapes) -> NoReturn:
+def _activation(card: ModelCard, head: OwnHead, name: str) -> Activation:
+    if card.head_activation is None:
+        raise Undecided(
+            f"The head of {name} has several layers, and no weight shows what stood between them. Set "
+            f"head_activation to the one in your model's {head.place}: {', '.join(ACTIVATIONS)}.",
+            "head_activation",
+            list(ACTIVATIONS),
+        )
+    return card.head_activation
+
+
+def _offer_parts(checkpoint: Checkpoint, name: str) -> None:
+    """A wrapper may hold the model beside its average, or beside buffers of its own."""
+    shapes = shapes_of(checkpoint.weights)
+    firsts = Counter(key.partition(".")[0] for key in shapes)
+    parts = [
+        first
+        for first, _ in firsts.most_common(4)
+        if len(firsts) > 1 and suggestions.fitting(part_of(shapes, first))
+    ]
+    if parts:
+        keys = [".".join(filter(None, (checkpoint.key, part))) for part in parts]
+        rest = ", ".join(first[:40] for first in list(firsts)[:8] if first != parts[0])
+        raise Undecided(
+            f"In {name}, all that is under '{parts[0]}.' is a whole model. Extra: {rest}. If that plays no "
+            "part in its answers, or is a normalisation that you will state, set weights_key to "
+            f"{' or '.join(keys)}.",
+            "weights_key",
+            keys,
+        )
+
+
+def _architecture_of(checkpoint: Checkpoint, name: str) -> str:
+    """The one that the file names, if that fits. Any other is only suggested."""
+    shapes = shapes_of(checkpoint.weights)
     if names := suggestions.fitting(shapes):
+        if own := [one for one in names if one.partition("/")[2] == checkpoint.settings.get("architecture")]:
+            return own[0]
         differ = " They can compute differently, so choose the one that was trained." if names[1:] else ""
         raise Undecided(
             f"{name} holds weights alone, so name its architecture. Its keys and shapes fit "
@@ -141,6 +188,7 @@ def _ask_for_architecture(name: str, shapes: Shapes) -> NoReturn:
             "architecture",
             names,
         )
+    _offer_parts(checkpoint, name)
     for fit in suggestions.nearest(shapes)[:1]:
         fit.misfit.refuse(name, f"the nearest architecture, {fit.architecture}", _OWN_CLASS)
     raise WhyscopeError(
@@ -158,20 +206,27 @@ def _remedy(shapes: Shapes, tried: Fit) -> str:
 
 
 def _cautions(card: ModelCard, fit: Fit) -> list[str]:
-    notes = []
-    if fit.moved_head:
+    notes, numbers = [], [int(part) for part in fit.prefix.split(".") if part.isdecimal()]
+    if any(numbers):
         notes.append(
-            f"The head's weights are named {fit.moved_head[:40]}. Whatever stood beside them without "
-            "weights, such as a dropout, is left out."
+            f"The weights' prefix '{fit.prefix}' shows that a step without weights came first, which is left "
+            "out. If it normalised the pictures, state its mean and std, or the scores and maps are wrong."
+        )
+    is_open_ended = numbers or fit.own_head or (fit.moved_head or "").rpartition(".")[2].isdecimal()
+    if is_open_ended and (card.output is None or "output" in card.guessed):
+        notes.append(
+            "The model stood in a Sequential, or its head did, whose steps without weights are not in the "
+            "file. A dropout or a last softmax changes nothing here. If it ended in a sigmoid, set output to "
+            "say so."
         )
     is_torchvisions = fit.architecture.library == "torchvision"
     if (
         is_torchvisions
-        and fit.architecture.name in _RENORMALISING
+        and fit.architecture.name in RENORMALISING
         and "transform_input" not in (card.arguments or {})
     ):
         notes.append(
             "If training began from torchvision's pretrained weights, this model normalises its input again, "
-            "which no weight shows. Set arguments.transform_input to true, or else to false."
+            "which no weight shows. Set the argument transform_input to true, or else to false."
         )
     return notes

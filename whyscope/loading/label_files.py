@@ -1,10 +1,13 @@
 """Class names from a text, CSV or JSON file, or from the names of a folder's folders."""
 
+import ast
 import json
 import os
 import re
+import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +30,23 @@ _NAME_COLUMNS = (
     "title",
     "description",
 )
-_NUMBER_COLUMNS = ("index", "idx", "class index", "class id", "label id", "id", "label", "class")
+_NUMBER_COLUMNS = (
+    "index",
+    "number",
+    "no",
+    "target",
+    "unnamed 0",
+    "class idx",
+    "class number",
+    "label index",
+    "idx",
+    "class index",
+    "class id",
+    "label id",
+    "id",
+    "label",
+    "class",
+)
 _HEADINGS = {*_NAME_COLUMNS, *_NUMBER_COLUMNS}
 _HOLDERS = (
     "id2label",
@@ -41,7 +60,8 @@ _HOLDERS = (
     "names",
 )
 _SPLITS = {"train", "val", "valid", "validation", "test"}
-_NUMBERED = re.compile(r"(\d{1,9})(?:\s*[:,;=\t]\s*|[.)]?\s+)(\S.*)", re.ASCII)
+_NUMBERED = re.compile(r"(\d{1,9})(\s*[:,;=\t]\s*|[.)]?\s+)(\S.*)", re.ASCII)
+_MAX_LITERAL = 2_000_000
 
 
 def read_labels(source: str | os.PathLike[str]) -> tuple[str, ...]:
@@ -62,24 +82,16 @@ def decode_labels(data: bytes, name: str) -> tuple[str, ...]:
     if len(data) > MAX_BYTES:
         raise WhyscopeError(f"{name} is over {MAX_BYTES / 1e6:g} MB: it is no list of labels.")
     text, ending = decode(data, name)[0].strip(), name.lower().rpartition(".")[2]
-    if ending == "json" or text.startswith(("{", '["', "[\n", "[\r")):
-        try:
-            return labels_from(
-                json.loads(text, object_pairs_hook=lambda pairs: _once_each(pairs, name)), name
-            )
-        except (ValueError, RecursionError) as error:
-            raise WhyscopeError(
-                f"{name} is not valid JSON ({error}). Mend it, or give one label a line."
-            ) from error
+    if ending == "json" or (text[:1] + text[-1:] in ("{}", "[]") and re.search("[\"']", text)):
+        return labels_from(_parsed(text, name), name)
     lines = [line for line in map(clean_text, re.split(r"\r\n?|\n", text)) if line]
     if len(lines) == 1:
         cells = [cell.strip(" \"'") for cell in re.split(r"[,;\t]", lines[0])]
         return _checked([] if all(_words(cell) in _HEADINGS for cell in cells) else cells, name)
     if ending in ("csv", "tsv"):
         return _of_table(data, name)
-    numbered = [_NUMBERED.fullmatch(line) for line in lines]
-    if lines and all(numbered) and min(int(one[1]) for one in numbered if one) <= 1:
-        return _in_order([(int(one[1]), one[2]) for one in numbered if one], name)
+    if pairs := _numbered(lines):
+        return _in_order(pairs, name)
     if all(re.match(r"n\d{8} ", line) for line in lines):  # ImageNet's synsets
         return _checked([line[10:] for line in lines], name)
     return _checked(lines, name)
@@ -104,6 +116,33 @@ def labels_from(value: Any, name: str) -> tuple[str, ...]:
         f"{name} holds neither a list of labels nor a dictionary between labels and their numbers. Give one "
         "of those."
     )
+
+
+def _parsed(text: str, name: str) -> Any:
+    """JSON, or a list or dictionary as Python prints it."""
+    try:
+        return json.loads(text, object_pairs_hook=lambda pairs: _once_each(pairs, name))
+    except (ValueError, RecursionError) as error:
+        with (
+            suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            if len(text) < _MAX_LITERAL:
+                return ast.literal_eval(text)
+        raise WhyscopeError(
+            f"{name} is not valid JSON ({error}). Mend it, or give one label a line."
+        ) from error
+
+
+def _numbered(lines: list[str]) -> list[tuple[int, str]]:
+    """Nothing where the numbers are rather part of the names, as in "1 star" and "2 stars"."""
+    found = [_NUMBERED.fullmatch(line) for line in lines]
+    pairs = [(int(one[1]), one[3]) for one in found if one]
+    if not pairs or len(pairs) < len(lines) or min(pairs)[0] > 1:
+        return []
+    is_bare = all(one and not one[2].strip(" ") for one in found)
+    stems = {label.casefold().removesuffix("s") for _, label in pairs}
+    return [] if is_bare and (pairs != sorted(pairs) or 2 * len(stems) <= len(pairs)) else pairs
 
 
 def _of_folder(path: Path) -> tuple[str, ...]:
@@ -140,10 +179,28 @@ def _of_table(data: bytes, name: str) -> tuple[str, ...]:
         rows, header = [table.header, *rows], [""] * len(header)
     texts = [column for column in range(len(header)) if column not in counts]
     named = _column(texts or counts, header, _NAME_COLUMNS, name, "labels")
-    if not (counts := [column for column in counts if column != named]):
+    # A column with another heading, such as "count", numbers no classes.
+    counts = [column for column in counts if column != named and header[column] in ("", *_NUMBER_COLUMNS)]
+    if not counts:
+        if any(
+            _could_be_indices([row[column] for row in rows])
+            for column in range(len(header))
+            if column != named
+        ):
+            raise WhyscopeError(
+                f"It is unclear whether the numbers in {name} are the classes' order. Call their column "
+                "index, or remove it."
+            )
         return _checked([row[named] for row in rows], name)
     numbered = _column(counts, header, _NUMBER_COLUMNS, name, "class numbers")
     return _in_order([(int(float(row[numbered])), row[named]) for row in rows], name)
+
+
+def _could_be_indices(cells: list[str]) -> bool:
+    """In another order than the rows'."""
+    numbers = [int(float(cell)) for cell in cells if _is_number(cell)]
+    counts = ([*range(start, start + len(cells))] for start in (0, 1))
+    return numbers != sorted(numbers) and sorted(numbers) in counts
 
 
 def _column(among: list[int], header: list[str], usual: tuple[str, ...], name: str, what: str) -> int:

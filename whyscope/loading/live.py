@@ -33,8 +33,10 @@ def from_module(original: nn.Module) -> Built:
         cacheable=False,
         read=read,
         read_from="its configuration",
-        usual=input_of_timm(steps) if isinstance(steps, Mapping) else {},
-        usual_for="the model's timm configuration",
+        usual=input_of_timm(steps)
+        if isinstance(steps, Mapping)
+        else {"input_size": getattr(config, "image_size", None)},
+        usual_for="the model's configuration",
     )
 
 

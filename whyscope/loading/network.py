@@ -162,7 +162,13 @@ def _network(name: str, built: Built, given: ImageFields, located: Located | Non
             built.about, fields, origins, located, probed.keys, built.weights_keys, built.architectures
         ),
         layer_prefix=probed.layer_prefix,
-        notes=(*built.notes, *feeding.notes, *probed.notes, *_guesses(fields, origins, probed, located)),
+        notes=(
+            *filter(None, [located.card.caution] if located else []),
+            *built.notes,
+            *feeding.notes,
+            *probed.notes,
+            *_guesses(fields, origins, probed, located),
+        ),
         output=probed.kind,
         saturates=probed.saturates,
     )

@@ -53,6 +53,11 @@ def from_onnx(card: ModelCard, path: Path) -> Built:
             f"{path.name} is damaged or incomplete, or ONNX Runtime cannot run it ({str(error)[:300]}). "
             "Copy or export it again."
         ) from error
+    if module.size and card.input_size not in (None, module.size):
+        raise WhyscopeError(
+            f"{path.name} takes {module.size[1]} × {module.size[0]} pixels and no other size. Leave "
+            "input_size out."
+        )
     read = {"input_size": module.size} if module.size else {}
     if module.dtype is np.uint8:
         read |= NORMALISATIONS["bytes"].for_model(module.channels or 3, "rgb")  # type: ignore[arg-type]

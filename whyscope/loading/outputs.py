@@ -15,8 +15,17 @@ from whyscope.inputs.preprocessing import Preprocessing
 from whyscope.loading.adapter import KINDS, Adapted, entries
 from whyscope.loading.built import Undecided
 from whyscope.loading.cards import ImageFields, OutputKind
+from whyscope.loading.fitting import is_of_head
 
 _NO_LOGIT = 20  # a binary model is seldom this sure of noise, dark and bright alike
+
+# A model that is built from its weights lacks the last step that the user's own had.
+_WITHOUT_LAST_STEP: dict[OutputKind, OutputKind] = {
+    "probabilities": "logits",
+    "log_probabilities": "logits",
+    "one_probability": "one_logit",
+    "multi_label_probabilities": "multi_label_logits",
+}
 
 LastStep = Literal["none", "softmax", "log-softmax", "sigmoid", "unclear"]
 
@@ -41,11 +50,7 @@ class Probed:
 def probe(
     module: nn.Module, preprocessing: Preprocessing, fields: ImageFields, name: str, ends_in_logits: bool
 ) -> Probed:
-    if getattr(module, "num_classes", None) == 0:  # as timm marks a backbone, whose features pass for logits
-        raise WhyscopeError(
-            f"{name} has no classification head (num_classes is 0), so it returns features, not scores. "
-            "Load it with its trained head."
-        )
+    _require_head(module, name)
     pictures, flips = _made_up_pictures(preprocessing), preprocessing.channel_order == "bgr"
     labels = len(fields.labels) if isinstance(fields.labels, tuple) else None
     with torch.no_grad(), global_randomness(0):
@@ -54,10 +59,18 @@ def probe(
         )
         key, keys = _find_scores(output, len(pictures), fields.output_key, labels, name)
         scores = _score_rows(output if key is None else entries(output)[key], len(pictures), name)
+        if (
+            fields.output is None
+            and scores.shape[1] > 1
+            and (scores >= 0).all()
+            and _sums_to_one(scores / 100)
+        ):
+            raise WhyscopeError(f"{name} returns percentages. Divide them by 100.")
         raw = Adapted(module, flips, key, "regression")
         last_step = "none" if ends_in_logits else _last_step(raw, pictures, scores)
         detected = _detect(scores, last_step, labels)
         kind = fields.output or detected
+        kind = _WITHOUT_LAST_STEP.get(kind, kind) if ends_in_logits else kind
         _require_possible(kind, scores, name)
         skipping = Adapted(module, flips, key, kind, scores.shape[1])
         skips = bool(KINDS[kind].last_steps) and _restores(skipping, pictures, scores)
@@ -81,6 +94,18 @@ def probe(
     return Probed(
         skipping if skips else Adapted(module, flips, key, kind), scores.shape[1], Adapted.PREFIX, *found
     )
+
+
+def _require_head(module: nn.Module, name: str) -> None:
+    """A backbone's features would pass for logits. timm marks one; others end in an Identity."""
+    last_name, last = ([("", None), *module.named_children()])[-1]
+    if getattr(module, "num_classes", None) == 0 or (
+        is_of_head(f"{last_name}.") and isinstance(last, nn.Identity)
+    ):
+        raise WhyscopeError(
+            f"{name} has no classification head, so it returns features, not scores. Load it with its "
+            "trained head."
+        )
 
 
 def _made_up_pictures(preprocessing: Preprocessing) -> Tensor:

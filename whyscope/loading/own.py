@@ -58,7 +58,11 @@ def _as_brought(row: ModelRow) -> Located:
             "Bring one model at a time: a checkpoint, or an ONNX file with its .data file, or a card with "
             f"its weights, or {CONFIG} with the files beside it."
         )
-    return at_path(place / main[0])
+    found = at_path(place / main[0])
+    if cards and found.card.weights:  # an upload has no folders
+        file = found.card.weights.rpartition("/")[2]
+        return found.changed({"weights": file if file in names or CONFIG not in names else "."})
+    return found
 
 
 def _folder_of_card(row: ModelRow) -> Path | None:

@@ -116,7 +116,8 @@ def _built(
         read=read,
         ends_in_logits=True,
         read_from="its configuration",
-        usual={"labels": IMAGENET_LABELS} if names_imagenet else {},
+        usual={"input_size": config.get("image_size"), "labels": IMAGENET_LABELS if names_imagenet else None},
+        usual_for="its configuration",
         settled={"library": library, "weights_sha256": sha256},
         notes=(*notes, *head_cautions(module, card.name)),
     )

@@ -62,7 +62,7 @@ class Requests:
                     about,
                     on_click=self._propose,
                     args=(goal,),
-                    disabled=self._desk.job is None,
+                    disabled=self._desk.job is None or self._subject.prediction.are_values,
                 )
             about = "Is it better than a random map? The original's verdict stands beside it."
             st.button("Judge my map", "judge-edit", about, on_click=self._judge)

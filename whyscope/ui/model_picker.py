@@ -20,6 +20,7 @@ from whyscope.ui import frame, link
 from whyscope.ui.link import Choice
 
 cards = functools.cache(catalogue)
+_GONE = "A model that is gone"
 WHOLE = Choice("whole", False, link.flag)
 
 
@@ -35,8 +36,12 @@ def titles(*linked: str) -> dict[str, str]:
     found = {name: card.title for name, card in cards().items()} | served.titles()
     with suppress(WhyscopeError):  # the catalogue works without the database
         of_links = (own.row_of(name) for name in linked if own.is_named(name))
-        rows = [*models.finished_by(frame.viewer().owner), *filter(None, of_links)]
+        rows = [*reversed(models.finished_by(frame.viewer().owner)), *filter(None, of_links)]
         found |= {own.PREFIX + row.id: row.title for row in rows if row.card is not None}
+    # Never another model in its place, whose maps would pass for this one's.
+    found |= {
+        name: _GONE for name in linked if name.startswith((own.PREFIX, served.PREFIX)) and name not in found
+    }
     return frame.distinct(found | {name: "The small network" for name in linked if trained.is_named(name)})
 
 
@@ -51,7 +56,11 @@ def name_for(source: str | None, small_ones: bool = True) -> str | None:
     """What a link calls the model that a file was made with, if it is here."""
     name = served.name_for(source) or source or ""
     is_small = trained.is_named(name)
-    return name if name in titles(name) and (not is_small or (small_ones and trained.exists(name))) else None
+    return (
+        name
+        if titles(name).get(name, _GONE) != _GONE and (not is_small or (small_ones and trained.exists(name)))
+        else None
+    )
 
 
 def offered(name: str) -> Offered:
@@ -65,7 +74,7 @@ def offered(name: str) -> Offered:
             if served.is_named(name)
             else "It was brought on the Models page."
         )
-        return Offered(name, titles(name).get(name, "The model"), origin)
+        return Offered(name, title := titles(name).get(name, _GONE), origin * (title != _GONE))
     card = cards()[name]
     download = "" if is_downloaded(card) else f" Its download is {card.download_megabytes} MB."
     return Offered(name, card.title, card.description + download)
@@ -116,6 +125,9 @@ def pick_device() -> str:
 
 def loaded(card: Offered, device: str) -> Model | None:
     """The model; or None, with its progress or its failure on the page."""
+    if card.title == _GONE:
+        frame.heading("That model is not here", "Choose another, or bring it again on the Models page.")
+        return None
     job = loading(card.name, device)
     if job.wait(0.3) and job.latest is not None:
         return job.latest

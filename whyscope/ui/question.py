@@ -77,7 +77,10 @@ def ask(model: Model, title: str, picture: str) -> Question:
 def _headline(prediction: Prediction, title: str, chosen: int, rival: int | None) -> None:
     asked = [chosen] if rival is None else [chosen, rival]
     names = [short_label(prediction.labels[index]) for index in asked]
-    scores = " and ".join(f"{name} {score_of(prediction, i)}" for name, i in zip(names, asked, strict=True))
+    scores = " and ".join(
+        f"{f'“{name}”' if name[-1].isdigit() else name} {score_of(prediction, i)}"
+        for name, i in zip(names, asked, strict=True)
+    )
     asks = (
         f"{names[0]} {score_of(prediction, chosen)}"
         if prediction.are_values and rival is None
@@ -170,11 +173,13 @@ def pick_classes(prediction: Prediction, label: str = "Explain this class", cont
 
     def name(index: int) -> str:
         # Streamlit tells options apart by their text, and ImageNet has two classes called "crane".
+        if prediction.are_values:
+            return f"{index + 1}. {prediction.labels[index]}"
         return "No contrast" if index == _NO_RIVAL else f"{prediction.labels[index]} ({index})"
 
     binding = chosen.among(ranked, lambda: _drop_equal_rival(chosen, versus))
     st.selectbox(
-        label.replace("class", "quantity") if prediction.are_values else label,
+        "Quantity" if prediction.are_values else label,
         format_func=name,
         filter_mode="contains",
         **binding,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from explainers.errors import WhyscopeError
+from whyscope.checking.conclusions import labels_of_folders
 from whyscope.inputs.datasets import DataSet
 from whyscope.jobs.job import Job
 from whyscope.jobs.models import loading
@@ -38,13 +39,6 @@ def attempt(row: ModelRow, device: str, data: DataSet | None, retry: bool) -> At
         fields |= choices.of_feeding(first.fields, data)
     except WhyscopeError as error:
         return Attempt(job, first, error=str(error))
-    # Nameless classes take the names of as many folders.
-    if (
-        first.fields.labels is None
-        and "labels" not in fields
-        and data
-        and len(data.classes) == len(job.latest.labels)
-    ):
-        fields |= {"labels": sorted(data.classes), "guessed": ["labels"]}
+    fields |= {} if "labels" in fields else labels_of_folders(job.latest, data)
     job = loading(name, device, fields, retry=retry)
     return Attempt(job, first, job.latest, job.error) if job.wait(_PATIENCE_SECONDS) else Attempt(job, first)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, get_args
 
 from explainers.errors import WhyscopeError
@@ -51,12 +52,16 @@ def _text(name: str) -> Choice[str]:
     return Choice(PREFIX + name, "", str)
 
 
-def _side(name: str) -> Choice[Any]:
-    return Choice(PREFIX + name, None, link.number(int, 1, MAX_SIDE))
+def pixels(choice: Choice[str]) -> int | None:
+    """Typed as text, because a number field cannot be emptied again."""
+    with suppress(ValueError):
+        return link.number(int, 1, MAX_SIDE)(choice.read())
+    return None
 
 
 ARCHITECTURE, WEIGHTS_KEY, OUTPUT_KEY = _text("architecture"), _text("weights_key"), _text("output_key")
-WIDTH, HEIGHT, RESIZE = _side("width"), _side("height"), _side("resize")
+WIDTH, HEIGHT, RESIZE = _text("width"), _text("height"), _text("resize")
+HEAD_ACTIVATION, RENORMALISES = _text("head_activation"), _text("transform_input")
 FRAMING, INTERPOLATION = _among("framing", FRAMINGS), _among("interpolation", INTERPOLATIONS)
 NORMALISATION, MEAN, STD = _among("normalisation", NORMALISING), _text("mean"), _text("std")
 ORDER, OUTPUT = _among("channel_order", ORDERS), _among("output", OUTPUTS)
@@ -65,10 +70,17 @@ LABELLING, LABEL_FILE, TYPED_LABELS = _among("labels", LABELLINGS), _text("label
 
 def of_source() -> dict[str, Any]:
     """What it takes to load the model at all. All else is chosen in the light of that first load."""
-    chosen = {"architecture": ARCHITECTURE, "weights_key": WEIGHTS_KEY, "output_key": OUTPUT_KEY}
+    chosen = {
+        "architecture": ARCHITECTURE,
+        "weights_key": WEIGHTS_KEY,
+        "output_key": OUTPUT_KEY,
+        "head_activation": HEAD_ACTIVATION,
+    }
     fields: dict[str, Any] = {name: choice.read() for name, choice in chosen.items() if choice.read()}
-    if WIDTH.read() or HEIGHT.read():
-        fields["input_size"] = [HEIGHT.read() or WIDTH.read(), WIDTH.read() or HEIGHT.read()]
+    if (width := pixels(WIDTH) or pixels(HEIGHT)) is not None:
+        fields["input_size"] = [pixels(HEIGHT) or width, width]
+    if RENORMALISES.read():
+        fields["arguments"] = {"transform_input": RENORMALISES.read() == "yes"}
     return fields
 
 
@@ -79,7 +91,7 @@ def of_feeding(first: ImageFields, data: DataSet | None) -> dict[str, Any]:
     fields: dict[str, Any] = {name: choice.read() for name, choice in plain.items() if choice.read() != AUTO}
     if FRAMING.read() != AUTO:
         side = min(first.input_size)
-        resized = RESIZE.read() or usual_resize(side)
+        resized = pixels(RESIZE) or usual_resize(side)
         if FRAMING.read() != "whole" and not side <= resized <= 4 * side:
             raise WhyscopeError(
                 f"To crop {side} pixels, first resize to between {side} and {4 * side}, not to {resized}."

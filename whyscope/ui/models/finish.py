@@ -1,12 +1,12 @@
 """Step 5: keeping the model for the other pages, and the list of those that are kept."""
 
 import re
-from dataclasses import replace
 from html import escape
 
 import streamlit as st
 
 from whyscope.checking.accuracy import Accuracy
+from whyscope.checking.conclusions import concluded
 from whyscope.inputs.samples import SAMPLES
 from whyscope.loading import own
 from whyscope.loading.card_file import encode_card
@@ -15,7 +15,7 @@ from whyscope.store import models
 from whyscope.store.database import ModelRow
 from whyscope.ui import frame, link, model_picker
 from whyscope.ui.link import Choice
-from whyscope.ui.models import source
+from whyscope.ui.models import source, trial
 from whyscope.ui.picture_picker import show_picture
 
 _TITLE = Choice(f"{source.PREFIX}title", "", str)
@@ -25,9 +25,7 @@ def offer_finishing(row: ModelRow, model: Model, picture: str, checked: Accuracy
     located = model.network.loaded.located
     assert located is not None
     is_wrong = checked is not None and checked.remedy is not None
-    if checked is not None and not is_wrong and not checked.is_like_guessing:  # which bears the labels out
-        marks = tuple(mark for mark in located.card.guessed if mark != "labels")
-        located = replace(located, card=located.card.model_copy(update={"guessed": marks}))
+    located = concluded(located, checked)
     usual = (
         row.title
         if row.card or row.kind == models.NAME
@@ -101,6 +99,8 @@ def _explain(name: str, picture: str | None) -> None:
         "class", "versus", "saved", *(one for one in link.address() if one.endswith((".layer", ".channel")))
     )
     link.address()["model"] = name
+    if data := trial.DATA.read():  # so that the pages on data sets open with both
+        link.address().update({"data": data, "data.model": name})
     if picture is not None:
         show_picture(picture)
     st.switch_page("pages/explain.py")

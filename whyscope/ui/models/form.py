@@ -11,6 +11,8 @@ from whyscope.loading import label_files
 from whyscope.loading.built import Undecided
 from whyscope.loading.card_values import MAX_SIDE
 from whyscope.loading.feeding import GUESSED
+from whyscope.loading.from_checkpoint import RENORMALISING
+from whyscope.loading.heads import ACTIVATIONS
 from whyscope.loading.network import Loaded
 from whyscope.store.uploads import keep_upload, open_upload
 from whyscope.ui import frame
@@ -29,27 +31,35 @@ def pick_parts(first: Loaded | None, asked: Undecided | None, error: str | None)
         _open_choice("Architecture", choices.ARCHITECTURE, fitting, automatic, about, takes_others=True)
         if first is not None and first.origins.get("architecture") == GUESSED:
             frame.aside(f"A guess among {len(fitting)} that fit. Choose yours to confirm it.")
-    for label, choice, field, known in (
-        ("Which weights", choices.WEIGHTS_KEY, "weights_key", first.weights_keys if first else ()),
-        (
-            "Which output holds the scores",
-            choices.OUTPUT_KEY,
-            "output_key",
-            first.output_keys if first else (),
-        ),
+    weights, outputs = (first.weights_keys, first.output_keys) if first else ((), ())
+    offered = {"weights_key": weights, "output_key": outputs, "head_activation": tuple[str, ...]()}
+    if card and card.head_activation:
+        offered["head_activation"] = tuple(ACTIVATIONS)
+    if asked is not None:
+        offered[asked.field] = asked.choices
+    for field, label, choice in (
+        ("weights_key", "Which weights", choices.WEIGHTS_KEY),
+        ("head_activation", "Between the head's layers", choices.HEAD_ACTIVATION),
+        ("output_key", "Which output holds the scores", choices.OUTPUT_KEY),
     ):
-        offered = asked.choices if asked and asked.field == field else known
-        if len(offered) > 1 or choice.read():
+        if offered[field][1:] or choice.read() or (asked and asked.field == field):
             _open_choice(
-                label, choice, offered, offered[0] if first and field == "weights_key" else "Choose one"
+                label,
+                choice,
+                offered[field],
+                weights[0] if weights and field == "weights_key" else "Choose one",
             )
+    is_torchvisions = card and card.library == "torchvision" and card.weights
+    if choices.RENORMALISES.read() or (card and is_torchvisions and card.architecture in RENORMALISING):
+        about = "Yes if training began from torchvision's pretrained weights."
+        _open_choice("It has transform_input", choices.RENORMALISES, ("yes", "no"), "Choose one", about)
 
 
 def pick_preprocessing(first: Loaded | None) -> None:
     height, width = (first and first.fields.input_size) or (224, 224)
     with st.container(horizontal=True, wrap=False):
         for label, choice, own in (("Width", choices.WIDTH, width), ("Height", choices.HEIGHT, height)):
-            st.number_input(label, 1, MAX_SIDE, placeholder=str(own), **choice.bound())
+            _pixels(label, choice, own if first else None)
     _select(
         "Framing",
         choices.FRAMING,
@@ -58,7 +68,7 @@ def pick_preprocessing(first: Loaded | None) -> None:
     )
     if choices.FRAMING.read() in ("crop", "squeeze"):
         usual = choices.usual_resize(min(height, width))
-        st.number_input("First resize to", 1, MAX_SIDE, placeholder=str(usual), **choices.RESIZE.bound())
+        _pixels("First resize to", choices.RESIZE, usual)
     _select(
         "Normalisation",
         choices.NORMALISATION,
@@ -111,6 +121,13 @@ def pick_reading(has_data: bool) -> None:
 def _take_labels(name: str, data: bytes) -> None:
     label_files.decode_labels(data, name)
     choices.LABEL_FILE.write(keep_upload(frame.viewer().owner, name, data))
+
+
+def _pixels(label: str, choice: Choice[str], usual: int | None) -> None:
+    with st.container(gap="xsmall"):
+        st.text_input(label, placeholder=str(usual or "Automatic"), **choice.bound())
+        if choice.read().strip() and choices.pixels(choice) is None:
+            frame.notice(f"Give a whole number from 1 to {MAX_SIDE}.")
 
 
 def _select(label: str, choice: Choice[str], titles: Mapping[str, str], about: str | None = None) -> None:

@@ -36,12 +36,12 @@ def _an_upload(text: str) -> str:
 
 
 _PICTURES: Choice[list[str]] = Choice(f"{PREFIX}pictures", [], link.several(_an_upload, _MOST_PICTURES))
-_DATA = Choice(f"{PREFIX}data", "", str)
+DATA = Choice(f"{PREFIX}data", "", str)
 
 
 def labelled() -> DataSet | None:
     try:
-        return data_sets.open_named(_DATA.read()) if _DATA.read() else None
+        return data_sets.open_named(DATA.read()) if DATA.read() else None
     except WhyscopeError as error:
         frame.notice(error)
         return None
@@ -51,7 +51,7 @@ def pictures(data: DataSet | None) -> list[str]:
     """The visitor's own, or else some of the labelled ones, or else a sample."""
     if _PICTURES.read() or data is None:
         return _PICTURES.read() or ["cat"]
-    return [of_data(_DATA.read(), data.digest, index) for index in dict.fromkeys((0, len(data) - 1))]
+    return [of_data(DATA.read(), data.digest, index) for index in dict.fromkeys((0, len(data) - 1))]
 
 
 def pick_pictures() -> None:
@@ -74,17 +74,17 @@ def pick_pictures() -> None:
             st.html(html.label("Labelled pictures"))
             brought = data_sets.brought_by(owner)
             titles = {"": "None, or others"} | frame.distinct(
-                ({_DATA.read(): "From a link"} if _DATA.read() else {}) | brought
+                ({DATA.read(): "From a link"} if DATA.read() else {}) | brought
             )
             if len(titles) > 1:
                 st.selectbox(
                     "Labelled pictures",
                     format_func=titles.__getitem__,
                     label_visibility="collapsed",
-                    **_DATA.among(titles),
+                    **DATA.among(titles),
                 )
-            if not _DATA.read():
-                data_picker.bring(_DATA.write)
+            if not DATA.read():
+                data_picker.bring(DATA.write)
 
 
 def show_seen(model: Model, shown: list[str]) -> None:
