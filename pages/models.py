@@ -40,10 +40,11 @@ else:
         with st.card("1 · Source", height="content"):
             source.show_source(row)
             form.pick_parts(tried.first, tried.asked, tried.error)
-        with st.card("2 · Preprocessing", height="content"):
-            form.pick_preprocessing(tried.first)
-        with st.card("3 · Output and labels", height="content"):
-            form.pick_reading(data is not None)
+        if not tried.fails_at_source:
+            with st.card("2 · Preprocessing", height="content"):
+                form.pick_preprocessing(tried.first)
+            with st.card("3 · Output and labels", height="content"):
+                form.pick_reading(data is not None)
     with checks:
         with st.container(border=tried.model is not None, key="loaded"):
             if tried.model is not None:

@@ -12,7 +12,7 @@ from explainers.engine.run import Run
 from explainers.errors import WhyscopeError
 from whyscope.checking.label_orders import LabelOrder, likely_orders
 from whyscope.checking.variants import Variant, common_variants, remembered
-from whyscope.evaluation.matching import match
+from whyscope.evaluation.matching import UnknownClasses, match
 from whyscope.evaluation.source import Source, class_by_class, held_out
 from whyscope.inputs.datasets import DataSet
 from whyscope.model import Model
@@ -60,7 +60,12 @@ class Accuracy:
 
 def accuracy(model: Model, data: DataSet, run: Run) -> Accuracy:
     model.require_classes("Measuring accuracy")
-    matched, source = match(data, model.labels, model.name), Source(data, model.network.preprocessing)
+    try:
+        matched, source = match(data, model.labels, model.name), Source(data, model.network.preprocessing)
+    except UnknownClasses as unknown:
+        raise WhyscopeError(
+            f"{unknown.cause} Give labels that match its classes, or other pictures."
+        ) from None
     held_out_only = data.held_out is not None and bool(data.held_out.any())
     indices, pixels = _read(source, np.flatnonzero(held_out(data) | (not held_out_only)), run)
     run.begin("Classifying the pictures", len(pixels))

@@ -12,6 +12,13 @@ from whyscope.loading.labels import are_numbered, imagenet_labels, labels_by_wor
 class UnknownClasses(WhyscopeError):
     """The model was not made for this data's classes."""
 
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"{cause} Name the data's classes as the model does, or choose no model, and a small network is "
+            "trained on this data."
+        )
+        self.cause = cause
+
 
 @dataclass(frozen=True)
 class Match:
@@ -76,7 +83,4 @@ def _why_not(data: DataSet, model: str, found: list[list[int]]) -> str:
         f" and {len(names) - 5} more" if names[5:] else ""
     )
     cause = f"has no class called {listed}" if unknown else f"has no single class of its own for {listed}"
-    return (
-        f"{model} {cause}. Name the data's classes as the model does, or choose no model, "
-        "and a small network is trained on this data."
-    )
+    return f"{model} {cause}."

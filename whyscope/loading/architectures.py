@@ -39,7 +39,7 @@ class Architecture:
         except Exception as error:  # the libraries raise anything on arguments that they don't know
             raise WhyscopeError(
                 f"{self.library} cannot build {self.name} ({type(error).__name__}: {str(error)[:200]}). "
-                "Check its arguments."
+                "Check its arguments and input_size."
             ) from error
 
     def shapes(self) -> dict[str, tuple[int, ...]]:

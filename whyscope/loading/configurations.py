@@ -13,7 +13,11 @@ from whyscope.loading.cards import ImageFields
 from whyscope.loading.feeding import preprocessing_of
 from whyscope.loading.from_checkpoint import crop_fraction
 
-_PROBLEMS = {"multi_label_classification": "multi_label_logits", "regression": "regression"}
+_PROBLEMS = {
+    "single_label_classification": "logits",
+    "multi_label_classification": "multi_label_logits",
+    "regression": "regression",
+}
 _RESAMPLING = {0: "nearest", 2: "bilinear", 3: "bicubic"}
 _WARPED_FROM = 384  # ConvNeXt's processor crops below this size only
 _LEVELS_APART = 3
@@ -21,11 +25,7 @@ _LEVELS_APART = 3
 
 def of_timm(config: Mapping[str, Any]) -> dict[str, Any]:
     steps = config.get("pretrained_cfg") or config  # older files keep these at the top
-    fields = (
-        input_of_timm(steps) | {"output": "logits"}
-        if config.get("num_classes") != 1
-        else input_of_timm(steps)
-    )
+    fields = input_of_timm(steps)
     if steps.get("crop_pct") and steps.get("crop_mode", "center") in ("center", "squash"):
         fields |= {
             "crop_fraction": min(float(steps["crop_pct"]), 1.0),
@@ -51,8 +51,6 @@ def of_transformers(config: Mapping[str, Any]) -> dict[str, Any]:
         fields["labels"] = tuple(str(names[str(index)]) for index in range(len(names)))
     if config.get("problem_type") in _PROBLEMS:
         fields["output"] = _PROBLEMS[config["problem_type"]]
-    elif not names or len(names) > 1:
-        fields["output"] = "logits"
     return fields
 
 

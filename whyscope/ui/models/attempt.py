@@ -28,6 +28,15 @@ class Attempt:
     def asked(self) -> Undecided | None:
         return self.job.failure if isinstance(self.job.failure, Undecided) else None
 
+    @property
+    def fails_at_source(self) -> bool:
+        """Whether no later step could mend it."""
+        return (
+            self.first is None
+            and self.error is not None
+            and not ("input_size" in self.error or choices.WIDTH.read() or choices.HEIGHT.read())
+        )
+
 
 def attempt(row: ModelRow, device: str, data: DataSet | None, retry: bool) -> Attempt:
     name, fields = own.PREFIX + row.id, choices.of_source()
