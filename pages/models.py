@@ -33,7 +33,7 @@ else:
             frame.notice(tried.error)
             if row.kind != models.UPLOAD:  # whose files cannot change
                 st.button("Try again", "retry-model", size="small")
-        elif tried.model is None:
+        elif tried.model is None and tried.job is not None:
             model_picker.show_progress(tried.job)
     steps, checks = st.columns([2, 4], gap="medium")
     with steps:

@@ -118,7 +118,7 @@ def test_a_failed_check_stays_with_the_model_until_one_passes(data, tmp_path):
         return ws.load_model(tmp_path / "a.toml")
 
     path = to_onnx(nearest_colour(), tmp_path, (3, 8, 8))
-    wrong = kept(ws.load_model(path, mean=0, std=1, **labels_of_folders(ws.load_model(path), data)))
+    wrong = kept(ws.load_model(path, mean=0, std=1, **labels_of_folders(len(NAMES), data)))
     assert "failed its check" in ws.explain(wrong, data.photo(0).image, "occlusion").notes[0]
     assert "order of the labels is a guess" in wrong.notes[-1]
     mended = kept(ws.load_model(tmp_path / "a.toml", mean=0.5, std=0.5))

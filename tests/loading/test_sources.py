@@ -179,6 +179,11 @@ def test_one_channel_oblong_and_half_precision_models(shape, convert, size, as_o
     assert finds_the_patch(model, image)
 
 
+def test_one_mean_makes_pictures_grey_which_is_said_where_the_model_takes_colour_too():
+    model = ws.load_model(lambda x: x.flatten(1)[:, :3] - 1, input_size=8, mean=0.5, std=0.5)
+    assert "gets grey pictures" in model.notes[0]
+
+
 def test_a_model_that_halves_its_own_input_runs_in_half_precision():
     class Halving(PatchReader):
         def forward(self, images):

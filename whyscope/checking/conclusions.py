@@ -9,10 +9,13 @@ from whyscope.loading.sources import Located
 from whyscope.model import Model
 
 
-def labels_of_folders(model: Model, data: DataSet | None) -> dict[str, Any]:
-    """Card fields that give nameless classes the names of as many folders, as a guess."""
-    is_nameless = model.network.loaded.fields.labels is None and model.network.link != "none"
-    if data is None or not is_nameless or len(data.classes) != len(model.labels):
+def nameless_classes(model: Model) -> int:
+    return len(model.labels) * (model.network.loaded.fields.labels is None and model.network.link != "none")
+
+
+def labels_of_folders(nameless: int, data: DataSet | None) -> dict[str, Any]:
+    """Card fields that give that many nameless classes the names of as many folders, as a guess."""
+    if data is None or len(data.classes) != nameless:
         return {}
     return {"labels": sorted(data.classes), "guessed": ["labels"]}
 

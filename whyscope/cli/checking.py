@@ -10,7 +10,7 @@ from typing import Any, get_args
 from explainers.engine.run import Run
 from explainers.errors import WhyscopeError
 from whyscope.checking.accuracy import Accuracy, accuracy
-from whyscope.checking.conclusions import concluded, labels_of_folders
+from whyscope.checking.conclusions import concluded, labels_of_folders, nameless_classes
 from whyscope.checking.method_fit import MethodFit, method_fits
 from whyscope.cli import reporting, terminal
 from whyscope.cli.data_flags import open_with_bar
@@ -45,7 +45,7 @@ def run_check(
         raise WhyscopeError(f"{save} exists. Choose another name, or check that card itself to change it.")
     photos, labelled = list(map(read_photo, paths)), None if data is None else open_with_bar(data, label)
     model, run = load(source, device, fields), Run()
-    if (named := labels_of_folders(model, labelled)) and model.network.loaded.located:
+    if (named := labels_of_folders(nameless_classes(model), labelled)) and model.network.loaded.located:
         model = load(source, device, {**fields, **named})
     if save is not None:
         _card(model, Path(save), None)  # a wrong place is refused before the long part

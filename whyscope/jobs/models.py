@@ -18,7 +18,7 @@ from whyscope.loading.catalogue import catalogue
 from whyscope.model import Model
 from whyscope.store.database import EVERYONE
 
-BUDGET_MB = 4000
+BUDGET_MB = 6000
 _MOST_REMEMBERED = 12  # small models and failures too
 _COPIES = 7  # of its weights, once compiled for the CPU. ResNet-18 takes 6.6, and ResNet-50 5
 
@@ -38,19 +38,22 @@ def budget() -> int:
 
 
 def footprint(model: Model) -> int:
-    compiles = model.engine.device.type == "cpu" and model.network.foreign is None
+    compiles = model.device == "cpu" and model.network.foreign is None and "backend" not in model.keywords
     return model.weight_bytes * (_COPIES if compiles else 2)
 
 
 def loading(
     name: str, device: str, fields: Mapping[str, Any] | None = None, *, retry: bool = False
 ) -> Job[Model]:
-    """The job that loads this model. A failure stands until someone asks to `retry`."""
-    key = name, device, json.dumps(fields or {}, sort_keys=True)
+    """The job that loads this model. A failure stands until someone asks to `retry`.
+
+    With `fields`, even none, it is on trial on the Models page, and is not compiled.
+    """
+    key = name, device, json.dumps(fields, sort_keys=True)
     with _lock:
         job = _jobs.pop(key, None)
         if job is None or (retry and job.error):
-            job = Job(EVERYONE, partial(_load, name, device, dict(fields or {})))
+            job = Job(EVERYONE, partial(_load, name, device, fields))
         _jobs[key] = job
         _make_room(0)
         return job
@@ -66,6 +69,7 @@ def load_reporting(name: str, device: str, run: Run, fields: Mapping[str, Any] |
     return Model.load(
         name,
         device=device,
+        backend="auto" if fields is None else "eager",
         card=fields,
         progress=lambda _, *so_far: report_download(run, "the model", *so_far),
     )
@@ -78,17 +82,17 @@ def report_download(run: Run, what: str, done: int, total: int | None) -> None:
     run.done, run.expected = done, total if total and size else 0
 
 
-def _load(name: str, device: str, fields: dict[str, Any], run: Run) -> Iterator[Model]:
+def _load(name: str, device: str, fields: Mapping[str, Any] | None, run: Run) -> Iterator[Model]:
     try:
         model = load_reporting(name, device, run, fields)
     except Undecided as asked:
-        if asked.field != "architecture":
+        if asked.field != "architecture" or fields is None:
             raise
         guess = {
             "architecture": asked.choices[0],
             "guessed": [*fields.get("guessed", ()), *["architecture"] * (len(asked.choices) > 1)],
         }
-        model = load_reporting(name, device, run, fields | guess)
+        model = load_reporting(name, device, run, {**fields, **guess})
     if (needed := footprint(model)) > budget():
         raise WhyscopeError(
             f"{model.name} needs about {needed / 1e6:,.0f} MB, and models may take {budget() / 1e6:,.0f} MB "

@@ -1,15 +1,17 @@
 """The one way in for a model: whatever its source, it becomes a `Network`."""
 
-import functools
 import hashlib
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any, Self
 
 import torch
 from torch import nn
 
+from explainers.engine.seeding import global_randomness
 from explainers.errors import WhyscopeError
 from explainers.links import Link
 from whyscope.inputs.preprocessing import Preprocessing
@@ -25,7 +27,7 @@ from whyscope.loading.labels import class_labels
 from whyscope.loading.outputs import InputMismatch, Probed, probe
 from whyscope.loading.sources import Located, locate
 
-Source = str | os.PathLike[str] | nn.Module | Callable[..., Any] | Located
+Source = str | os.PathLike[str] | nn.Module | Callable[..., Any]
 DETECTED = "detected"
 _GUESSABLE = ("architecture", "input_size", "mean", "std", "labels", "output")
 
@@ -57,7 +59,7 @@ class Network:
     output: OutputKind = "logits"
     saturates: bool = False  # whether its logits are worked back from probabilities
 
-    @functools.cached_property
+    @cached_property
     def digest(self) -> str:
         """Changes whenever the numbers could."""
         steps, parts = self.preprocessing, (*self.identity, self.preprocessing, self.labels)
@@ -98,27 +100,20 @@ def load_network(
                 f"{source.__name__} is a class. Pass an instance of it, with its weights loaded."
             )
         if callable(source):
-            name = (
-                type(live.unwrapped(source)).__name__
-                if isinstance(source, nn.Module)
-                else functions.name_of(source)
-            )
-            given = validated(ImageFields, fields, f"The keywords for {name}")
-            built = (
-                live.from_module(source) if isinstance(source, nn.Module) else functions.from_function(source)
-            )
-            return _network(name, built, given, None)
+            return _from_live(source, fields)
         if trained.is_named(source):
             return _from_trained(str(source), fields)
-        found = (
-            source
-            if isinstance(source, Located)
-            else own.located(source)
-            if own.is_named(source)
-            else locate(source)
-        )
-        located = found.changed(fields)
+        located = (own.located(source) if own.is_named(source) else locate(source)).changed(fields)
         return _network(located.card.name, located.build(run_factory, progress), located.card, located)
+
+
+def _from_live(source: Callable[..., Any], fields: dict[str, Any]) -> Network:
+    if isinstance(source, nn.Module):
+        name, build = type(live.unwrapped(source)).__name__, partial(live.from_module, source)
+    else:
+        name, build = functions.name_of(source), partial(functions.from_function, source)
+    given = validated(ImageFields, fields, f"The keywords for {name}")
+    return _network(name, build(), given, None)
 
 
 def _from_trained(source: str, fields: dict[str, Any]) -> Network:
@@ -167,6 +162,7 @@ def _network(name: str, built: Built, given: ImageFields, located: Located | Non
             *built.notes,
             *feeding.notes,
             *probed.notes,
+            *_grey_by_choice(built, feeding, name),
             *_guesses(fields, origins, probed, located),
         ),
         output=probed.kind,
@@ -189,6 +185,20 @@ def _first_that_runs(
             except InputMismatch as mismatch:
                 mismatches.append(mismatch)
     raise mismatches[0]
+
+
+def _grey_by_choice(built: Built, feeding: Feeding, name: str) -> list[str]:
+    """One number for the mean may have been meant for all three channels."""
+    fields = feeding.fields
+    if built.channels or len(fields.mean or ()) != 1 or fields.input_size is None:
+        return []
+    with suppress(Exception), torch.no_grad(), global_randomness(0):  # a model for grey pictures raises
+        built.module(torch.zeros(1, 3, *fields.input_size))
+        return [
+            f"{name} takes colour too, but gets grey pictures. For colour, give mean and std three numbers "
+            "each."
+        ]
+    return []
 
 
 def _guesses(

@@ -23,7 +23,7 @@ from whyscope.jobs.pictures import of_data, place_in_data
 from whyscope.jobs.task import Task
 from whyscope.store import job_records
 from whyscope.store.parts import KeptParts
-from whyscope.ui import data_picker, frame, job_view, link
+from whyscope.ui import data_picker, frame, job_view, link, model_picker
 from whyscope.ui.link import Choice
 from whyscope.ui.picture_picker import show_picture
 
@@ -106,8 +106,9 @@ def _gallery_reading(subject: Subject, picture: str | None) -> Reading:
             f"This picture is {data.names[place[1]]}, labelled “{class_titles(data)[data.labels[place[1]]]}”."
         )
     members(data)
-    if not is_indexed(data, model):
-        _offer_indexing(Task.of("gallery", named, data, model.source, model.device))
+    # A worker cannot index for a factory's model, nor for one without its crop. `prepare` then does.
+    if model.network.cacheable and "crop_fraction" not in model.keywords and not is_indexed(data, model):
+        _offer_indexing(Task.of("gallery", named, data, model_picker.name_for(model.source), model.device))
         return Reading(arguments, "gallery", None)
 
     def prepare(run: Run) -> Meaning:

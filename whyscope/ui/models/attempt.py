@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+import streamlit as st
+
 from explainers.errors import WhyscopeError
-from whyscope.checking.conclusions import labels_of_folders
+from whyscope.checking.conclusions import labels_of_folders, nameless_classes
 from whyscope.inputs.datasets import DataSet
 from whyscope.jobs.job import Job
 from whyscope.jobs.models import loading
@@ -19,14 +21,14 @@ _PATIENCE_SECONDS = 2.0  # so that a change of one choice shows no progress bar
 
 @dataclass(frozen=True)
 class Attempt:
-    job: Job[Model]  # the last that was started
+    job: Job[Model] | None  # the last that was started
     first: Loaded | None = None  # with the source's choices alone
     model: Model | None = None
     error: str | None = None
 
     @property
     def asked(self) -> Undecided | None:
-        return self.job.failure if isinstance(self.job.failure, Undecided) else None
+        return self.job.failure if self.job and isinstance(self.job.failure, Undecided) else None
 
     @property
     def fails_at_source(self) -> bool:
@@ -39,15 +41,18 @@ class Attempt:
 
 
 def attempt(row: ModelRow, device: str, data: DataSet | None, retry: bool) -> Attempt:
+    """The tab remembers the first load, so that only one copy of a large model need be in memory."""
     name, fields = own.PREFIX + row.id, choices.of_source()
-    job = loading(name, device, fields, retry=retry)
-    if not job.wait(_PATIENCE_SECONDS) or job.latest is None:
-        return Attempt(job, error=job.error)
-    first = job.latest.network.loaded
+    if st.session_state.get("first-load", [None])[0] != (asked := (name, dict(fields))):
+        job = loading(name, device, fields, retry=retry)
+        if not job.wait(_PATIENCE_SECONDS) or job.latest is None:
+            return Attempt(job, error=job.error)
+        st.session_state["first-load"] = asked, job.latest.network.loaded, nameless_classes(job.latest)
+    _, first, nameless = st.session_state["first-load"]
     try:
         fields |= choices.of_feeding(first.fields, data)
     except WhyscopeError as error:
-        return Attempt(job, first, error=str(error))
-    fields |= {} if "labels" in fields else labels_of_folders(job.latest, data)
+        return Attempt(None, first, error=str(error))
+    fields |= {} if "labels" in fields else labels_of_folders(nameless, data)
     job = loading(name, device, fields, retry=retry)
     return Attempt(job, first, job.latest, job.error) if job.wait(_PATIENCE_SECONDS) else Attempt(job, first)
