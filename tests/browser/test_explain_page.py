@@ -266,6 +266,4 @@ def test_a_phone_needs_no_sideways_scrolling(visit):
     visitor.finished(*THREE)
     assert visitor.page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
     for method in THREE:
-        assert (
-            300 < visitor.part(f"card-{method}").locator(".heatmaplayer image").bounding_box()["width"] < 390
-        )
+        assert 300 < visitor.part(f"card-{method}").locator(".imagelayer image").bounding_box()["width"] < 390

@@ -42,6 +42,7 @@ def test_a_model_that_is_fed_rightly_gets_no_warning(data):
         (("half", "bgr"), {}, {"mean", "std", "channel_order"}),
         (("half", "rgb"), {"channel_order": "bgr"}, {"mean", "std", "channel_order"}),
         (("caffe", "bgr"), {}, {"mean", "std", "channel_order"}),
+        (("imagenet", "bgr"), {"mean": 0, "std": 1}, {"mean", "std", "channel_order"}),
         (("none", "bgr"), {}, {"mean", "std", "channel_order"}),
         (("half", "rgb"), {"labels": sorted(NAMES, key=int)}, {"labels"}),
         (("half", "rgb"), {"labels": None}, {"labels"}),

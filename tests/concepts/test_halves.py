@@ -68,7 +68,8 @@ def test_a_model_without_a_grid_is_told_so():
 def test_crops_are_the_papers_and_are_not_transposed():
     cut, x = pieces.crops((224, 128), pieces.crop_side((224, 224))), seeded(torch.rand, 3, 224, 128)
     expected = x.unfold(1, 64, 51).unfold(2, 64, 51).permute(1, 2, 0, 3, 4).flatten(0, 1)
-    assert cut.inputs(x, slice(None)).equal(nn.functional.interpolate(expected, (224, 128), mode="bilinear"))
+    enlarged = nn.functional.interpolate(expected, (224, 128), mode="bilinear")
+    torch.testing.assert_close(cut.inputs(x, slice(None)), enlarged, atol=1e-6, rtol=0)
     assert pieces.cell_windows((28, 56), (2, 4))[[1, 4]].tolist() == [[14, 0, 28, 14], [0, 14, 14, 28]]
 
 

@@ -119,12 +119,10 @@ def _contenders(
     variants = list(dict.fromkeys([*filter(None, [trained_with]), *common_variants(model) * can_gain]))
     run.begin("Trying other settings", (len(variants) + _FINALISTS) * len(first) + _FINALISTS * len(rest))
     looks = {variant: _answers(model, variant, first, run) for variant in variants}
-    for variant in best() if can_gain and model.network.preprocessing.channels == 3 else ():
-        if (
-            variant.normalisation
-            and (other := Variant(variant.normalisation, not variant.swapped)) not in looks
-        ):
-            looks[other] = _answers(model, other, first, run)
+    if can_gain and model.network.preprocessing.channels == 3:  # both may be wrong at once
+        others = [Variant(one.normalisation, not one.swapped) for one in best() if one.normalisation]
+        others += [Variant(one.normalisation, True) for one in variants] * any(one.swapped for one in best())
+        looks |= {one: _answers(model, one, first, run) for one in dict.fromkeys(others) if one not in looks}
     to_beat = hits(own[:_FIRST_LOOK])
     finalists = [one for one in best() if any(a > b for a, b in zip(hits(looks[one]), to_beat, strict=True))]
     return {

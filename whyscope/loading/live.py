@@ -18,6 +18,7 @@ from whyscope.loading.configurations import input_of_timm, of_transformers
 def from_module(original: nn.Module) -> Built:
     name = type(original := unwrapped(original)).__name__
     module = private_copy(original, name)
+    module.eval()  # now, so that the digest is the same whichever mode the original was left in
     steps, config = getattr(module, "pretrained_cfg", None), getattr(module, "config", None)
     read = {}
     if config is not None and getattr(config, "id2label", None):
