@@ -84,6 +84,8 @@ def test_a_zip_of_ones_own_is_checked_listed_and_compared(visit, tmp_path):
     page.get_by_text("Bring your own").click()
     page.locator("input[type=file]").set_input_files(tmp_path / "unsafe.zip")
     expect(page.get_by_role("alert")).to_contain_text("../a/1.png")
+    visitor.settle()
+    expect(page.locator("input[type=file]")).to_have_count(1)  # the emptied field has replaced the used one
     page.locator("input[type=file]").set_input_files(shutil.make_archive(tmp_path / "lamps", "zip", folder))
     expect(page.get_by_text("61 pictures in 2 classes")).to_be_visible()
     visitor.press("start-leaderboard")
