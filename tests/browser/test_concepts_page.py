@@ -28,7 +28,12 @@ def test_from_the_sample_to_a_sub_concept_a_removed_concept_and_a_bank_saved_and
     cross = page.locator(".scatterlayer .trace").nth(1).locator(".point").first
     cross.click(force=True)
     expect(visitor.part("concept-maps").get_by_role("combobox")).to_have_value(re.compile("wrongly called"))
+    expect(page).to_have_url(re.compile("concepts.picture"))
+    visitor.settle()
     page.go_back()
+    picked = visitor.part("concept-maps").get_by_role("combobox").last
+    expect(picked).not_to_have_value(re.compile("wrongly called"))
+    visitor.settle()
 
     view(visitor, "Weaken them")
     expect(visitor.part("weakened-picture")).to_contain_text("Still “triangle”")

@@ -84,7 +84,7 @@ def test_a_refused_file_a_mended_order_of_channels_and_a_model_that_is_its_owner
     expect(visitor.part("loaded")).to_contain_text("Blue, green, red")
     visitor.press("keep-model")
     visitor.finished("rise", "occlusion", "shap")
-    expect(visitor.page.locator(".ws-heading")).to_contain_text(f"<b>my **net** gives {NAMES[0]} ")
+    expect(visitor.page.locator(".ws-heading")).to_contain_text(f"<b>my **net** gives “{NAMES[0]}” ")
     expect(visit("models").page.get_by_test_id("stSidebar")).to_contain_text("None yet")
 
 

@@ -1,1 +1,1 @@
-"""Turns a catalogue name, a model card or a live module into a network to explain."""
+"""Turns a name, a file, a model card or a live object into a network to explain."""
