@@ -88,7 +88,7 @@ def load_model(
     fields, such as architecture, input_size, mean, std and labels. Read `notes` for what was guessed.
 
     A model for text may also be a transformers pipeline, a transformers model with `tokenizer`, a fitted
-    scikit-learn pipeline, or a function of a list of strings.
+    scikit-learn pipeline, a function of a list of strings, or the sample `text:linear`.
 
     A model for tables comes with a `background` of its rows. It is a scikit-learn, XGBoost or LightGBM model,
     an ONNX file, a torch module or a function. A table with a `label` in place of a model trains a baseline.

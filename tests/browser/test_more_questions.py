@@ -31,6 +31,15 @@ def test_an_option_changes_the_answer_and_another_kind_of_input_forgets_both(vis
     expect(page).not_to_have_url(re.compile("anchors"))
 
 
+def test_the_linear_sample_sets_an_anchor_and_lime_against_the_truth(visit):
+    visitor = visit(f"?model={DEFAULT_TEXT_MODEL}&methods=")
+    visitor.choose("model", "Linear toy model")
+    expect(visitor.page.locator(".stMain")).to_contain_text("Linear toy model gives positive")
+    visitor.settle()
+    (panel := visitor.part("analyses")).get_by_text("Which rule is enough?", exact=True).click()
+    expect(panel.get_by_role("row").filter(has_text="The truth")).to_contain_text("witty")
+
+
 def test_lexrank_offers_a_text_that_is_long_enough(visit):
     visitor = visit(f"?model={DEFAULT_TEXT_MODEL}&methods=&ask=lexrank")
     expect(visitor.part("analyses")).to_contain_text("this text has 1")

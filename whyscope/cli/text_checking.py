@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from explainers.engine.run import Run
+from explainers.errors import WhyscopeError
 from whyscope.checking.accuracy import Accuracy
 from whyscope.checking.method_fit import MethodFit, method_fits
 from whyscope.checking.text_accuracy import labels_of_data, text_accuracy, with_caution
@@ -49,7 +50,8 @@ def run_text_check(
     if named := labels_of_data(model.labels, data):
         model = load_text(source, device, given, {**fields, **named})
     card, measured = model.network.card, None
-    assert card is not None
+    if card is None:
+        raise WhyscopeError(f"{model.name} is a sample, with no set-up to check. Name a model of your own.")
     if save is not None:  # a wrong place is refused before the long part
         card = locate_text(source).relative_to(card, Path(save).parent)
     tried = [(text, model.predict(text)) for text in texts or [read_text(trial_texts(model))]]

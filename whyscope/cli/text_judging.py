@@ -20,6 +20,7 @@ from whyscope.evaluation.case import Rules
 from whyscope.evaluation.leaderboard_settings import METRICS
 from whyscope.inputs.images import EXTENSIONS
 from whyscope.inputs.texts import Text
+from whyscope.loading.text import linear_sample
 from whyscope.loading.text.card import text_catalogue
 from whyscope.results import TextExplanation
 from whyscope.store.files import opened_to_read
@@ -77,7 +78,7 @@ class TextJudging:
     def saved_result(self, result: TextExplanation) -> None:
         """The file may be a stranger's, so it can choose a model of the catalogue and no other."""
         record = result.record
-        if self.model is None and record.model_source not in text_catalogue():
+        if self.model is None and record.model_source not in {*text_catalogue(), linear_sample.NAME}:
             raise WhyscopeError(f"The result was made with {record.model}. Name that model with --model.")
         fields = {name: record.model_keywords.get(name) for name in ("output", "max_tokens")}
         model = load_text(self.model or record.model_source, self.device, fields=fields)

@@ -15,6 +15,7 @@ from whyscope.jobs.job import Job
 from whyscope.loading import own, point_sample, trained
 from whyscope.loading.built import Undecided
 from whyscope.loading.catalogue import catalogue
+from whyscope.loading.text import linear_sample
 from whyscope.loading.text.card import TextCard, text_catalogue
 from whyscope.points.model import PointModel
 from whyscope.settings import MB, settings
@@ -39,6 +40,8 @@ def text_card_of(name: str) -> TextCard | None:
 
     Its `task` and `title` are always set. Its `example` may be empty.
     """
+    if linear_sample.is_named(name):
+        return linear_sample.CARD
     if own.is_named(name):
         with suppress(WhyscopeError):  # the catalogue works without the database
             return own.text_card(own.stored_row(name))
@@ -90,7 +93,8 @@ def load_reporting(name: str, device: str, run: Run, fields: Mapping[str, Any] |
         return tables.load(name, run)
     if point_sample.is_named(name):
         return PointModel.load(name, device=device)
-    if not (name in catalogue() or name in text_catalogue() or trained.is_named(name) or own.is_named(name)):
+    is_listed = name in catalogue() or name in text_catalogue() or linear_sample.is_named(name)
+    if not (is_listed or trained.is_named(name) or own.is_named(name)):
         raise WhyscopeError(f"There is no model {name[:60]!r} here. Bring it on the Models page.")
     if own.is_named(name):
         folders.of_model(own.row_of(name))

@@ -8,6 +8,7 @@ from pathlib import Path
 from explainers.errors import WhyscopeError
 from whyscope.any_model import AnyModel, load_any, of_pictures
 from whyscope.loading.table import files
+from whyscope.loading.text import linear_sample
 from whyscope.loading.text.card import TextCard
 from whyscope.points.model import PointModel
 from whyscope.results import digest_of
@@ -29,8 +30,10 @@ def offer(sources: Sequence[str]) -> None:
                 "go with it. Start the server without it, and bring it on the Tables page."
             )
         model = load_any(source, run_factory=True)
-        if isinstance(model, PointModel):
-            raise WhyscopeError(f"{given} is always on the pages, under Points. Start the server without it.")
+        if isinstance(model, PointModel) or linear_sample.is_named(source):
+            raise WhyscopeError(
+                f"{given} is always on the pages, under {model.kind.title()}. Start the server without it."
+            )
         entry = found[_name_of(model)] = {"source": source, "title": model.name, "kind": model.kind}
         if isinstance(model, TextModel) and (card := model.network.card) is not None:
             # Without its labels, which could be too many for the environment.

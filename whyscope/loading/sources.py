@@ -20,6 +20,7 @@ from whyscope.loading.download import CONFIG, OLDER_WEIGHTS, WEIGHTS, DownloadPr
 from whyscope.loading.factory import from_factory
 from whyscope.loading.from_checkpoint import from_checkpoint, from_torchvision
 from whyscope.loading.onnx_file import from_onnx
+from whyscope.loading.text import linear_sample
 from whyscope.loading.text.card import text_catalogue
 from whyscope.paths import expanded
 
@@ -103,7 +104,7 @@ def locate(source: Any) -> Located:
     text = os.fspath(source)
     if text in catalogue():
         return Located(catalogue()[text])
-    if text in text_catalogue():
+    if text in text_catalogue() or linear_sample.is_named(text):
         raise ReadsText(text)
     if point_sample.is_named(text):
         raise point_sample.ReadsPoints(text)

@@ -13,6 +13,7 @@ from whyscope.charts.figures import ACCENT, GREY, framed
 from whyscope.charts.table.bars import ZERO_LINE, column_axis
 from whyscope.charts.table.labels import quoted
 from whyscope.findings.finding import Chart, Charts, Finding, Table
+from whyscope.loading.text import linear_sample
 from whyscope.text.request import TextRequest
 
 _MOST_BARS = 10
@@ -71,7 +72,8 @@ class AnchorAndLime:
             origin=origin,
             notes=(
                 "There is no ℓ-index, which says which of the two is nearer to the truth. That is known only "
-                "of a linear model of single words, with two classes.",
+                "of a linear model of single words, with two classes, such as the linear toy model "
+                f"({linear_sample.NAME}).",
             ),
         )
 

@@ -15,6 +15,7 @@ from whyscope.loading import own, own_table, point_sample, trained
 from whyscope.loading.catalogue import catalogue
 from whyscope.loading.download import is_downloaded
 from whyscope.loading.table.samples import SAMPLES
+from whyscope.loading.text import linear_sample
 from whyscope.loading.text.card import text_catalogue
 from whyscope.store import models, table_setups
 from whyscope.store.database import ModelRow
@@ -34,11 +35,17 @@ class Offered:
     description: str
 
 
+_SAMPLE_MODELS = {
+    point_sample.NAME: Offered(point_sample.NAME, point_sample.TITLE, point_sample.DESCRIPTION),
+    linear_sample.NAME: Offered(linear_sample.NAME, linear_sample.CARD.title, linear_sample.CARD.description),
+}
+
+
 def titles(*linked: str) -> dict[str, str]:
     """Every model that this visitor may choose, with those of others that a link names."""
     found = {name: card.title for name, card in (cards() | text_catalogue()).items()} | served.titles()
     found |= {tables.PREFIX + name: sample.title for name, sample in SAMPLES.items()}
-    found[point_sample.NAME] = point_sample.TITLE
+    found |= {name: sample.title for name, sample in _SAMPLE_MODELS.items()}
     allowed: list[str] = []
     kept: dict[str, ModelRow] = {}
     with suppress(WhyscopeError):  # the catalogue works without the database
@@ -89,7 +96,7 @@ def takes_no_pictures(name: str) -> str:
 def a_model(text: str) -> str:
     """Only these names: a link must not make the server open a path."""
     # Known without the database, since a page reads its choice many times. One that is gone says so later.
-    listed = [*cards(), *text_catalogue(), point_sample.NAME]
+    listed = [*cards(), *text_catalogue(), *_SAMPLE_MODELS]
     if not (text in listed or text.startswith(_KEPT) or trained.is_named(text)):
         raise ValueError(f"one of {', '.join(listed)}, or a model that is kept here")
     return text
@@ -116,8 +123,8 @@ def offered(name: str) -> Offered:
         return Offered(
             name, "The small network", "Whyscope trained it on a data set, whose classes alone it knows."
         )
-    if point_sample.is_named(name):
-        return Offered(name, point_sample.TITLE, point_sample.DESCRIPTION)
+    if name in _SAMPLE_MODELS:
+        return _SAMPLE_MODELS[name]
     if tables.is_sample(name):
         return Offered(name, (sample := SAMPLES[name.removeprefix(tables.PREFIX)]).title, sample.description)
     if (card := cards().get(name) or text_catalogue().get(name)) is None:

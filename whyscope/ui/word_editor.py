@@ -34,7 +34,7 @@ _CSS = asset_text("editor", "editor.css") + asset_text("words", "editor.css")
 
 def edit_words(instance: OfText, seed: int) -> list[Order]:
     """Returns what the page waits for."""
-    frame.heading("What if it read only this?", "Click or drag over words to remove, weaken or retype them.")
+    frame.heading("What if it read only this?", "Click or drag over words to remove or change them.")
     model, prediction, saved = instance.model, instance.prediction, _saved(instance)
     offered, removals = methods(model.kind), removals_of(model.reader)
     titles = {name: method.title for name, method in offered.items()} | {_PLAIN: "No colours"}

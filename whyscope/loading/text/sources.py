@@ -14,7 +14,7 @@ from whyscope.loading.cards import ImageFields, validated
 from whyscope.loading.download import DownloadProgress
 from whyscope.loading.label_files import read_labels
 from whyscope.loading.live import unwrapped
-from whyscope.loading.text import scorers, transformers_models
+from whyscope.loading.text import linear_sample, scorers, transformers_models
 from whyscope.loading.text.card import TextCard, TextFields, text_catalogue
 from whyscope.loading.text.network import TextNetwork
 from whyscope.loading.text.places import locate_text, shows_text
@@ -42,6 +42,10 @@ def load_text_network(
     source: Any, fields: Mapping[str, Any], progress: DownloadProgress | None
 ) -> TextNetwork:
     fields = {name: value for name, value in fields.items() if value is not None}
+    if linear_sample.is_named(source):
+        if fields:
+            raise WhyscopeError(f"{source} takes no keywords, such as {min(fields)}.")
+        return linear_sample.fitted()
     if isinstance(labels := fields.get("labels"), os.PathLike | str):
         fields["labels"] = read_labels(labels)
     if isinstance(source, str | os.PathLike):
