@@ -60,6 +60,16 @@ def test_only_recursive_roar_finds_the_true_ranking_of_redundant_keywords_faithf
 
 
 @pytest.mark.slow
+def test_a_curve_that_climbs_back_is_called_a_leak_though_the_masks_alone_tell_nothing():
+    # The deciding word goes first. Which filler follows it depends on the class that the model explains.
+    model = ws.load_model("text:linear")
+    result = ws.roar("keywords", "occlusion", model=model, fractions=[0.1, 0.7], repeats=3, epochs=4)
+    scores = accuracy(result.table, "occlusion")
+    assert scores[0.1] < 0.6 and scores[0.7] > 0.8
+    assert "No such leak was found here. But for Occlusion the curve climbs back" in result.notes[-1]
+
+
+@pytest.mark.slow
 def test_ranking_again_with_each_network_finds_keywords_that_the_first_one_left():
     asked = {"fractions": [0.1, 0.2, 0.3, 0.4, 0.5], "repeats": 2}
     plain, recursive = (

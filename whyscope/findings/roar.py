@@ -1,6 +1,5 @@
 """The findings of a retraining experiment."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,6 +19,7 @@ from whyscope.evaluation.outcomes import (
 )
 from whyscope.findings.badges import WORDS
 from whyscope.findings.finding import Cell, Chart, Charts, Finding, Table, Text
+from whyscope.findings.roar_leaks import climbs_back, gives_the_answer_away, masks_leak
 from whyscope.findings.setting import counted, finding, signed
 
 MODE_TITLES = {"roar": "ROAR", "kar": "KAR", "recursive": "Recursive ROAR", "masked": "Masked fine-tuning"}
@@ -44,19 +44,21 @@ def leak_warning(roar: AnyRoar) -> str:
         return _NO_LEAK_OF_COLUMNS
     of_features = _LEAK.format("pixel" if isinstance(roar, Roar) else "word")
     leak = _LEAK_OF_CELLS if isinstance(roar, TableRoar) else of_features
-    leaking = [title(curve) for curve in roar.curves if _leaks(roar, curve)]
-    if leaking:
-        effect = "flatters" if roar.mode == "kar" else "counts against"
-        return f"{leak} That happens here for {listed(leaking)}, and {effect} a method whatever its merits."
-    measured = roar.curves[0].masks_alone is not None
-    return f"{leak} {'No such leak was found here.' if measured else 'That was not measured here.'}"
-
-
-def _leaks(roar: AnyRoar, curve: Curve) -> bool:
-    if isinstance(curve, TableCurve):
-        return curve.leaks
-    chance = 3 * math.sqrt(roar.guessing * (1 - roar.guessing) / roar.held_out)
-    return curve.masks_alone is not None and curve.masks_alone > roar.guessing + max(chance, 0.05)
+    effect = f"{'flatters' if roar.mode == 'kar' else 'counts against'} a method whatever its merits"
+    if leaking := [title(curve) for curve in roar.curves if masks_leak(roar, curve)]:
+        found = f"That happens here for {listed(leaking)}, and {effect}."
+    elif roar.curves[0].masks_alone is None:
+        found = "That was not measured here."
+    else:
+        found = "No such leak was found here."
+    if climbing := [
+        title(one) for one in roar.curves if climbs_back(roar, one) and not masks_leak(roar, one)
+    ]:
+        found += (
+            f" But for {listed(climbing)} the curve climbs back as more is removed, so the choice of what "
+            f"stays gives the answer away. That {effect}."
+        )
+    return f"{leak} {found}"
 
 
 def who_beats_random(roar: AnyRoar) -> str | None:
@@ -66,7 +68,7 @@ def who_beats_random(roar: AnyRoar) -> str | None:
 
 def _verdicts(roar: Roar | TextRoar) -> Finding:
     entrants = [curve for curve in roar.curves if curve.method not in CONTROLS]
-    leaky = entrants and all(_leaks(roar, curve) for curve in entrants)
+    leaky = entrants and all(gives_the_answer_away(roar, curve) for curve in entrants)
     better = who_beats_random(roar)
     headline = better or "No method beats a random ranking" + (
         ", but their masks give the class away" if leaky else ""
@@ -155,11 +157,11 @@ def _columns(roar: AnyRoar, curve: Curve) -> list[tuple[str | Cell, str | Cell]]
         else (1, ".3f", METRICS[metric], ".2f")
     )
     low, high, lead = (signed(scale * value, form) for value in (*curve.lead_interval, curve.lead))
-    beaten = ""
+    remark = "its curve climbs back" * climbs_back(roar, curve)
     if isinstance(roar, TableRoar) and isinstance(curve, TableCurve) and curve.beaten is not None:
-        beaten = f"beats {curve.beaten} of {roar.controls}"
+        remark = f"beats {curve.beaten} of {roar.controls}"
     against_random: list[tuple[str | Cell, str | Cell]] = [
-        ("Verdict", Cell(text=WORDS[curve.verdict], verdict=curve.verdict, small=beaten)),
+        ("Verdict", Cell(text=WORDS[curve.verdict], verdict=curve.verdict, small=remark)),
         (
             Cell(text="Lead over random", small=unit),
             Cell(text=lead, small=f"{low} to {high}"),
@@ -180,7 +182,7 @@ def _columns(roar: AnyRoar, curve: Curve) -> list[tuple[str | Cell, str | Cell]]
         header = Cell(
             text="Masks alone", small=f"at {roar.leak_fraction:.0%}; a guess gets {roar.guessing:{share}}"
         )
-        leaks = f"leaks the {'outcome' if isinstance(roar, TableRoar) else 'class'}" * _leaks(roar, curve)
+        leaks = f"leaks the {'outcome' if isinstance(roar, TableRoar) else 'class'}" * masks_leak(roar, curve)
         found.append((header, Cell(text=f"{curve.masks_alone:{share}}", small=leaks)))
     if isinstance(curve, TextCurve) and curve.check is not None:
         failed = [f"{roar.fractions[step]:.0%}" for step in curve.check.failed]

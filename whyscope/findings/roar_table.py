@@ -11,6 +11,7 @@ from whyscope.charts import figures
 from whyscope.evaluation.outcomes import TableCurve, TableRoar
 from whyscope.findings import roar as shared
 from whyscope.findings.finding import Chart, Charts, Finding, Table, Text
+from whyscope.findings.roar_leaks import gives_the_answer_away
 from whyscope.findings.setting import counted, finding
 
 _LOWEST_SHOWN = -0.5  # R² has no floor, and one wild point would flatten all others
@@ -46,7 +47,7 @@ def _verdicts(roar: TableRoar, entrants: list[TableCurve]) -> Finding:
 
 
 def _none_wins(roar: TableRoar, entrants: list[TableCurve]) -> str:
-    if entrants and all(curve.leaks for curve in entrants):
+    if entrants and all(gives_the_answer_away(roar, curve) for curve in entrants):
         return "No method beats a random ranking, but their masks give the outcome away"
     if close := _near_misses(roar, entrants):
         verb = "beats" if len(close) == 1 else "beat"
