@@ -15,6 +15,7 @@ from whyscope.ui import frame
 from whyscope.ui.instance import OfRow
 
 _NOTES_IN_VIEW = 6
+_COLUMNS_IN_VIEW = 14
 _HELD_OUT = {
     True: "It was held out: the model has not learned from it.",
     False: "The model learned from this row.",
@@ -76,8 +77,9 @@ def show_notes(notes: Sequence[str]) -> None:
 
 
 def struck_columns(names: Sequence[str], gone: Sequence[bool]) -> str:
-    chips = (
-        f"<bdi{' data-gone' * is_gone}>{escape(name)}</bdi>"
-        for name, is_gone in zip(names, gone, strict=True)
-    )
+    """Of more than fit in view, the struck ones come first, or the others if they are fewer."""
+    columns = list(zip(names, gone, strict=True))
+    if len(columns) > _COLUMNS_IN_VIEW:
+        columns.sort(key=lambda column: column[1], reverse=bool(2 * sum(gone) <= len(gone)))
+    chips = (f"<bdi{' data-gone' * is_gone}>{escape(name)}</bdi>" for name, is_gone in columns)
     return f'<p class="ws-columns">{"".join(chips)}</p>'
