@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,8 @@ from tests.analyses.patches import patch_folder
 from tests.cli.conftest import whyscope
 from tests.concepts.toys import GREEN, RED, colours, spots
 from whyscope.analyses.declared.skit import _table
+from whyscope.concepts.evidence import Evidence
+from whyscope.inputs.datasets import open_data
 
 __all__ = ["whyscope"]
 
@@ -81,6 +84,25 @@ def test_annotated_concepts_are_learned_from_other_pictures_and_must_be_detected
     result = ws.analyse(MODEL, folder, "skit", target="yes", pictures=400)
     assert rejected(result) == ["red"] and result.summary["pictures"] == 300
     assert len(result.table) == 3 and any("Left out: 'unseen'" in note for note in result.notes)
+
+
+def test_the_seed_that_found_the_concepts_leaves_no_class_out_of_the_first_pictures(folder, found):
+    data = open_data(folder)
+    red = np.flatnonzero(data.labels == data.classes.index("yes"))
+    lens = found._lens
+    # As among many classes, where far more of the class's pictures are read than of any other's.
+    order = np.random.default_rng(0).permutation(len(data))
+    lens = replace(lens, bank=lens.bank.model_copy(update={"sampled": order[np.isin(order, red)][:100]}))
+    fresh = Evidence.of_found(lens, data, 100, np.random.default_rng(0), Run()).fresh
+    assert 0.25 < np.isin(fresh, red).mean() < 0.55  # 40% of those left
+
+
+def test_the_local_test_says_that_the_picture_lacks_a_concept_that_is_against(folder, found):
+    x = {"data": folder, "concepts": found, "picture": spots(0, (GREEN,))}
+    result = ws.analyse(MODEL, x, "skit", test="local", given="blue")
+    rows = result.table.set_index("concept")
+    assert rows.loc["red", "direction"] == "against"
+    assert rows.loc["red", "share_below"] < 0.25 < 0.4 < rows.loc["<b>green", "share_below"]
 
 
 def test_held_concepts_are_not_tested(folder, found):

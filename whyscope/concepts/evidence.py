@@ -48,7 +48,8 @@ class Evidence:
             for _, seen in pool.source.readable(order[is_used]):  # their copies are no fresher
                 run.check()
                 pool.set_aside(seen)
-            order = order[~is_used]
+            # With the seed that found the concepts, the class's first pictures are the very ones that left.
+            order = generator.permutation(order[~is_used])
             note = f"The {len(bank.sampled):,} pictures that were read to find the concepts are not used."
             if not len(order):
                 raise WhyscopeError(

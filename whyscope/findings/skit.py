@@ -95,10 +95,12 @@ def skit_finding(tested: Tested) -> Finding:
     )
     notes = [_APPROXIMATE] * (tested.test != "global")
     notes += [f"The chart has the first {_MOST_DRAWN} concepts of the table."] * (len(rows) > _MOST_DRAWN)
+    is_local = tested.test == "local"
     header = [
         "Concept",
+        *[Cell(text="This picture", small="has more of it than")] * is_local,
         "Link",
-        "Direction",
+        Cell(text="Direction", small="of having that amount") if is_local else "Direction",
         "Wealth",
         Cell(text="Correlation", small=_CORRELATIONS[tested.test]),
     ]
@@ -128,7 +130,8 @@ def _outcome(row: Any) -> str:
 
 def _row(row: Any) -> list[str | Cell]:
     correlation = "none" if math.isnan(row.correlation) else signed(row.correlation)
-    return [row.concept, _outcome(row), row.direction.capitalize(), number(row.wealth), correlation]
+    own = [f"{row.share_below:.0%} of pictures"] if hasattr(row, "share_below") else []
+    return [row.concept, *own, _outcome(row), row.direction.capitalize(), number(row.wealth), correlation]
 
 
 def _curves(tested: Tested, rows: Sequence[Any]) -> go.Figure:

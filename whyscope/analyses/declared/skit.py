@@ -96,6 +96,8 @@ def skit(question: Question[Model, ConceptsInPictures], options: SkitOptions) ->
         notes += (f"The model calls only {called} of these pictures “{label}”, so they say little of it.",)
     layer = evidence.pool.reader.head.cut.layer.name
     table = _table([evidence.names[place] for place in tested], draws, wealth, options.level)
+    if options.test == "local":
+        table["share_below"] = (amounts < own).mean(0)[tested]
     shown = Tested(
         test=options.test,
         level=options.level,
