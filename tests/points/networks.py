@@ -93,6 +93,22 @@ class Fixed(Plain):
         return self.head(functional.max_pool1d(self.features(x).transpose(1, 2), WIDTH)[..., 0])
 
 
+class Window(Plain):
+    """As with `MaxPool1d(num_points)`, which passes over the points beyond its last whole window."""
+
+    def __init__(self, size=512):
+        super().__init__()
+        self.pool = nn.MaxPool1d(size)
+
+    def forward(self, x):
+        return self.head(self.pool(self.features(x).transpose(1, 2)).reshape(-1, WIDTH))
+
+
+class Squeezed(Plain):
+    def forward(self, x):
+        return self.head(self.features(x).amax(1).squeeze()).log_softmax(1)
+
+
 class FixedMean(Mean):
     def forward(self, x):
         assert x.shape[1] == WIDTH

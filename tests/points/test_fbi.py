@@ -16,6 +16,7 @@ from whyscope.charts import captions
         (networks.Aligned, {}),
         (networks.Graph, {}),
         (networks.TwoLayers, {}),
+        (networks.Window, {}),
         (networks.Fixed, {"points": WIDTH}),
     ],
 )

@@ -27,6 +27,14 @@ def test_a_live_module_gives_its_own_probabilities_and_stays_as_it_is():
     assert network.training and "numbered" in model.notes[0]
 
 
+@pytest.mark.filterwarnings("ignore")  # of tracing, which is deprecated
+def test_a_traced_module_gives_the_values_of_its_original():
+    traced = torch.jit.trace(built(networks.Plain).requires_grad_(), torch.from_numpy(cloud())[None])
+    models = ws.load_model(traced, kind="points"), load(networks.Plain)
+    values = [ws.explain(model, cloud(), "occlusion", groups=4).values for model in models]
+    np.testing.assert_allclose(*values, atol=1e-6)
+
+
 class EitherWay(nn.Module):
     def forward(self, x):
         return x.flatten(1)[:, :3]
@@ -38,6 +46,9 @@ class EitherWay(nn.Module):
         (lambda: load(networks.Fixed), r"\(3, 601, 3\) .* and \(3, 3, 601\) .*fixed number of points"),
         (lambda: load(networks.FixedMean, points=WIDTH), "none can be dropped"),
         (lambda: ws.predict(load(networks.Fixed, points=WIDTH), cloud(41)), "takes 40 points"),
+        (lambda: ws.predict(load(networks.Window), cloud(800)), "takes 512 points"),
+        (lambda: load(lambda: networks.Window(256)), "6 rows of scores.*fixed number of points"),
+        (lambda: load(networks.Squeezed), r"only on a single cloud, as after a squeeze\(\)"),
         (lambda: load(EitherWay), "channels_first=False"),
         (lambda: load(networks.Plain, channels_first=True), r"shape \(3, 3, 601\)"),
         (lambda: load(networks.Plain, labels=["a", "b"]), "3 outputs, but 2 labels"),

@@ -81,7 +81,9 @@ def _live(original: nn.Module, stated: dict[str, Any]) -> PointNetwork:
     if isinstance(labels := stated.get("labels"), os.PathLike | str):
         stated["labels"] = read_labels(labels)
     given, built = validated(PointFields, stated, f"The keywords for {name}"), live.from_module(original)
-    network, clouds = frozen(built.module.float()), probe_clouds(3, given.points or PROBE_POINTS)
+    network, clouds = built.module.float(), probe_clouds(3, given.points or PROBE_POINTS)
+    for parameter in network.parameters():  # one by one, which TorchScript allows too
+        parameter.detach_()
     of_output = ImageFields(labels=given.labels, output=given.output, output_key=given.output_key)
     with torch.no_grad(), global_randomness(0):
         channels_first = _layout(network, clouds, given.channels_first, name)
@@ -89,7 +91,8 @@ def _live(original: nn.Module, stated: dict[str, Any]) -> PointNetwork:
         labels = class_labels(given.labels, probed.outputs, probed.kind, name)
         module = Dropping(probed.module, len(labels), channels_first)
         module.fewest = given.points or _fewest_points(module, clouds)
-        repeats = _about_repeats(module, clouds[0], given.points, name)
+        points = given.points or _window(module)
+        repeats = _about_repeats(module, clouds[0, :points], given.points, name)
     origins = {"labels": STATED, "output": STATED if given.output or probed.is_evident else GUESSED}
     keywords = {"kind": "points", **given.model_dump(exclude={"labels"}, exclude_none=True)}
     return PointNetwork(
@@ -100,24 +103,26 @@ def _live(original: nn.Module, stated: dict[str, Any]) -> PointNetwork:
         digest_of([built.identity, labels, keywords]),
         keywords,
         (*repeats, *probed.notes, *guesses(of_output, origins, probed, None)),
-        given.points,
+        points,
     )
 
 
 def _layout(network: nn.Module, clouds: Tensor, stated: bool | None, name: str) -> bool:
     """Whether it takes (batch, 3, points)."""
-    running, faults = [], []
+    running, faults, remedy = [], [], "If it takes a fixed number of points, give that as points."
     for channels_first in (False, True) if stated is None else (stated,):
         try:
             for given in (laid_out(some, channels_first) for some in (clouds, clouds[:1])):
-                network(given.clone())
+                _require_a_row_each(network(given.clone()), len(given))
             running.append(channels_first)
         except Exception as error:  # the model's own code may raise anything
             faults.append(f"{tuple(given.shape)} ({in_brief(error)})")
+            if len(given) == 1:
+                remedy = "It fails only on a single cloud, as after a squeeze() that names no dimension."
     if not running:
         raise WhyscopeError(
             f"{name} failed on clouds of the shape {' and '.join(faults)}. It must take one tensor of x, y "
-            "and z alone, of any batch size. If it takes a fixed number of points, give that as points."
+            f"and z alone, of any batch size. {remedy}"
         )
     if len(running) > 1:
         raise WhyscopeError(
@@ -127,16 +132,31 @@ def _layout(network: nn.Module, clouds: Tensor, stated: bool | None, name: str) 
     return running[0]
 
 
+def _require_a_row_each(output: Any, clouds: int) -> None:
+    """A pooling window that fits twice, and then `view(-1, width)`, make two rows of one cloud."""
+    parts = output if isinstance(output, tuple | list) else [output]
+    rows = [len(part) for part in parts if isinstance(part, Tensor) and part.ndim == 2]
+    if rows and min(rows) > clouds:
+        raise ValueError(f"it gave {min(rows):,} rows of scores")
+
+
+def _runs(module: Dropping, clouds: Tensor) -> bool:
+    try:
+        return bool(module(clouds).isfinite().all())
+    except Exception:  # the model's own code may raise anything
+        return False
+
+
 def _fewest_points(module: Dropping, clouds: Tensor) -> int:
     """A network that looks at each point's neighbours needs that many."""
+    sizes = range(1, clouds.shape[1])
+    return 1 + bisect.bisect_left(sizes, True, key=lambda size: _runs(module, clouds[:2, :size]))
 
-    def runs(size: int) -> bool:
-        try:
-            return bool(module(clouds[:2, :size]).isfinite().all())
-        except Exception:  # the model's own code may raise anything
-            return False
 
-    return 1 + bisect.bisect_left(range(1, clouds.shape[1]), True, key=runs)
+def _window(module: Dropping) -> int | None:
+    """`MaxPool1d(512)` runs on the probes too, by passing over all later points. It fails on two windows."""
+    twice = 2 * module.fewest
+    return module.fewest if twice > PROBE_POINTS and not _runs(module, probe_clouds(2, twice)) else None
 
 
 def _about_repeats(module: Dropping, cloud: Tensor, fixed: int | None, name: str) -> tuple[str, ...]:
