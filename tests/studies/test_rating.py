@@ -128,6 +128,7 @@ def without(field):
         ([RED, UNFITTING | {"channel": 9}], {}, r"conditions\.channel \(entry 2\): .* from 0 to 8"),
         ([RED | {"layer": "fc"}], {}, r"conditions\.layer \(entry 1\): .* such as"),
         ([RED | {"likely": ["pink"]}], {}, r"conditions\.likely \(entry 1\): .*'pink'.* 'blue', 'green'"),
+        ([RED | {"likely": ["Green"]}], {}, r"no class 'Green'\. Did you mean 'green'\?"),
         ([RED | {"likely": tiny_study.COLOURS}], {}, r"conditions\.likely \(entry 1\): .* Name fewer"),
         ([RED | {"likely_column": "sight"}], {}, r"likely_column \(entry 1\): .* Name one of 'site'"),
         ([RED | {"likely_column": "site"}], {}, r"likely_column \(entry 1\): It has 'a' for blue/.* 0 to 1"),

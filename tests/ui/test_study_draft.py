@@ -155,3 +155,13 @@ def test_a_rating_study_is_kept_through_an_edit_and_needs_no_model_of_the_datas_
     drafts.open_file(owner, "mine.toml", encode_study(study).encode())
     assert state(owner, "task", kind="accept").problems == ()
     assert state(owner, "task", kind="rate").study == study
+
+
+def test_a_rating_study_says_nothing_of_the_examples_task_and_keeps_the_visitors_own_words(owner):
+    example = Draft.of(owner).study
+    file = state(owner, "task", kind="rate").file
+    assert "Answer **Yes**" in file
+    assert not [words for words in ("model right", "judge", "Accept", "matched", "wrong") if words in file]
+    assert state(owner, "task", kind="accept").study == example
+    state(owner, "task", kind="rate")
+    assert state(owner, "texts", debrief="Mine").study.texts.debrief == "Mine"

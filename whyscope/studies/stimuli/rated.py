@@ -1,6 +1,7 @@
 """The rating task's stimuli: for each description, pictures drawn by importance sampling."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
@@ -87,7 +88,10 @@ def _is_among(classes: tuple[str, ...], data: DataSet) -> np.ndarray:
     """A class may be called by its folder's name, or by its title."""
     namings = np.array([data.classes, titles := class_titles(data)])
     if unknown := [name for name in classes if name not in namings]:
-        raise WhyscopeError(f"{data.name} has no class {unknown[0][:60]!r}. Choose among {_some(titles)}.")
+        name = unknown[0][:60]
+        near = get_close_matches(name, list(map(str, titles)), 1)
+        remedy = f"Did you mean {near[0]!r}?" if near else f"Choose among {_some(titles)}."
+        raise WhyscopeError(f"{data.name} has no class {name!r}. {remedy}")
     if (is_named := np.isin(namings, classes).any(0)).all():
         raise WhyscopeError("That is every class, which guides no draw. Name fewer, or leave it out.")
     return np.isin(data.labels, np.flatnonzero(is_named))

@@ -20,6 +20,7 @@ from whyscope.studies.kinds import Kind
 from whyscope.studies.stimuli.compute import check_methods
 from whyscope.studies.study_file import decode_study, encode_study, example_text
 from whyscope.ui.studies.fitting import Values, fitted, kind_of
+from whyscope.ui.studies.rating_words import reword_for_rating
 
 _EDITED = "# Being edited on the Studies page.\n"
 _PLACE = r"((?:{})(?:\.\w+)?)(?: \(entry (\d+)\)(?: \(entry \d+\))?)?(?=: | is | cannot | must )".format(
@@ -54,6 +55,8 @@ class Draft:
     def of(cls, owner: str) -> Self:
         text, stated = _read(owner)
         values, kind = fitted(stated), kind_of(stated)
+        if values["task"]["kind"] == "rate" and text.startswith(_EDITED):
+            reword_for_rating(values)
         try:
             check_methods(study := checked(values, Study, "The study"), kind)
         except WhyscopeError as error:
