@@ -117,7 +117,7 @@ def skit_finding(tested: Tested) -> Finding:
         topic=_TOPICS[tested.test],
         headline=headline,
         summary=summary,
-        blocks=(*blocks, Table.of(header, list(map(_row, rows)))),  # type: ignore[arg-type]
+        blocks=(*blocks, Table.of(header, list(map(_row, rows)))),
         origin=tested.origin,
         notes=(*notes, *tested.notes),
     )
