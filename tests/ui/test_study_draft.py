@@ -23,6 +23,7 @@ from whyscope.studies.study_file import decode_study, encode_study
 from whyscope.ui import frame
 from whyscope.ui.studies import draft as drafts
 from whyscope.ui.studies.draft import Draft
+from whyscope.ui.studies.example_words import left_over
 from whyscope.ui.studies.materials import Materials, set_data, set_model
 
 
@@ -165,3 +166,11 @@ def test_a_rating_study_says_nothing_of_the_examples_task_and_keeps_the_visitors
     assert state(owner, "task", kind="accept").study == example
     state(owner, "task", kind="rate")
     assert state(owner, "texts", debrief="Mine").study.texts.debrief == "Mine"
+
+
+def test_the_examples_words_are_pointed_out_once_they_describe_another_study(owner):
+    assert left_over(state(owner, "design", trials=10).values) == []
+    assert left_over(state(owner, "task", kind="rate").values) == []
+    assert len(left_over(state(owner, "task", kind="guess").values)) == 4
+    left = left_over(state(owner, "texts", debrief="Mine", instructions="Mine too").values)
+    assert left == ["a condition's instructions", "the question on matched pictures"]

@@ -174,6 +174,7 @@ def _feedback(study: Study, asking: Asking, given: Record, following: Step) -> S
         "accept": f"{truth}, so the model's “{stimulus.answer}” was {verdict}.",
         "guess": f"The model answered “{stimulus.answer}”. {truth}.",
         "intruder": f"The intruder was {asking.options[asking.right or 0] if asking.options else ''}.",
+        "rate": "Answer Yes only if the picture shows what is described.",
     }.get(study.task.kind, "This task has no right or wrong answer.")
     shown = _material(study, asking)
     return {

@@ -19,8 +19,8 @@ from whyscope.studies.design import Study
 from whyscope.studies.kinds import Kind
 from whyscope.studies.stimuli.compute import check_methods
 from whyscope.studies.study_file import decode_study, encode_study, example_text
+from whyscope.ui.studies.example_words import reword_for_rating
 from whyscope.ui.studies.fitting import Values, fitted, kind_of
-from whyscope.ui.studies.rating_words import reword_for_rating
 
 _EDITED = "# Being edited on the Studies page.\n"
 _PLACE = r"((?:{})(?:\.\w+)?)(?: \(entry (\d+)\)(?: \(entry \d+\))?)?(?=: | is | cannot | must )".format(

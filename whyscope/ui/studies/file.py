@@ -4,10 +4,12 @@ import shlex
 
 import streamlit as st
 
+from explainers.wording import listed
 from whyscope.jobs import served
 from whyscope.ui import frame, link
 from whyscope.ui.studies import draft as drafts
 from whyscope.ui.studies.draft import Draft
+from whyscope.ui.studies.example_words import left_over
 from whyscope.ui.studies.materials import Materials
 from whyscope.ui.uploading import receive
 
@@ -51,6 +53,12 @@ def offer_download(draft: Draft) -> None:
         "Write the answers as CSV files, with a codebook.": f"whyscope study export {name}",
         "Compare the conditions.": f"whyscope study analyse {name}",
     }
+    if texts := left_over(draft.values):
+        frame.notice(
+            f"Your study differs from the example, but still has its words in {listed(texts)}. Check that "
+            "they are true of yours.",
+            "plain",
+        )
     left, right = st.columns([2, 3], gap="small")
     right.code(draft.file, "toml", height=520)
     with left, st.card("Take it to a terminal", height="content"):
