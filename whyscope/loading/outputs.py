@@ -130,7 +130,8 @@ def _run(module: nn.Module, pictures: Tensor, name: str) -> Any:
         raise InputMismatch(
             f"{name} failed on an input of shape {tuple(pictures.shape)} ({type(error).__name__}: "
             f"{str(error)[:400]}). It must take one (batch, channels, height, width) tensor of any batch "
-            "size. Check input_size, and give mean and std one number for each channel."
+            "size. Check input_size, and give mean and std one number for each channel. In Python, a model "
+            'of point clouds needs kind="points".'
         ) from error
 
 
