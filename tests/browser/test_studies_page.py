@@ -69,6 +69,7 @@ def test_from_the_example_past_a_mistake_to_a_painted_preview_and_a_file_that_ru
         visitor.press("download-study")
     event.value.save_as(file := tmp_path / event.value.suggested_filename)
     expect(visitor.part("step-run")).to_contain_text(f"whyscope study run {file.name}")
+    expect(visitor.part("step-run")).to_contain_text("still has its words in the instructions, the debrief")
     study = read_study(file)
     assert [(one.name, one.method) for one in study.conditions] == [
         ("interactive", None),
