@@ -11,7 +11,6 @@ from explainers.editing.levels import as_keep
 from explainers.editing.operations import FULL
 from explainers.engine.parts import Parts
 from explainers.engine.run import Run
-from explainers.errors import WhyscopeError
 from explainers.features.grid import cell_numbers
 from whyscope.classes import short_label
 from whyscope.editing.gallery import Gallery, open_gallery
@@ -24,6 +23,7 @@ from whyscope.inputs.preprocessing import Prepared
 from whyscope.model import Model
 from whyscope.results import digest_of
 from whyscope.studies.design import Study
+from whyscope.studies.stimuli.one_answer import require_one_answer
 from whyscope.studies.study_file import blaming
 
 
@@ -51,10 +51,7 @@ class Classifier:
                 usable = np.arange(len(data)) if data.held_out is None else np.flatnonzero(data.held_out)
                 return cls(model, Source(data, model.network.preprocessing), usable, (), (), model.notes)
             pairing = Pairing.of(data, model, None, parts, run)
-            if pairing.model.network.link != "softmax":
-                raise WhyscopeError(
-                    "It scores each label alone. A study needs a model that gives one answer."
-                )
+            require_one_answer(pairing.model.network.output)
         titles = tuple(map(short_label, pairing.model.labels))
         return cls(pairing.model, pairing.source, pairing.scored, titles, pairing.outputs, pairing.notes)
 

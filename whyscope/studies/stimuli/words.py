@@ -15,6 +15,7 @@ from whyscope.evaluation.matching import UnknownClasses, match
 from whyscope.inputs.text_sets import TextSet
 from whyscope.inputs.texts import Text
 from whyscope.studies.frozen import Pieces
+from whyscope.studies.stimuli.one_answer import require_one_answer
 from whyscope.studies.study_file import blaming
 from whyscope.text.model import TextModel
 
@@ -39,10 +40,7 @@ class TextClassifier:
                 )
             if model.kind != "text":
                 raise WhyscopeError("It generates text. A study needs a classifier.")
-            if model.reader.link != "softmax":
-                raise WhyscopeError(
-                    "It scores each label alone. A study needs a model that gives one answer."
-                )
+            require_one_answer(model.network.output)
             try:
                 found = match(data, model.labels, model.name)
             except UnknownClasses as error:
@@ -84,7 +82,8 @@ class TextClassifier:
         return self.model.predict_encoded(seen, run).scores
 
     def fingerprint(self, seen: Encoded) -> bytes:
-        return seen.ids.numpy().tobytes()
+        # For a model of strings the ids only number the words, and the layout is the text.
+        return repr((self.model.reader.layout(seen), seen.ids.tolist())).encode()
 
 
 def pieces_of(passage: Passage) -> tuple[Pieces, ...]:
