@@ -130,7 +130,7 @@ def _from_trained(source: str, fields: dict[str, Any]) -> Network:
         "A small network that Whyscope trained.", ImageFields.model_construct(None, **own_fields), origins
     )
     identity = (live.weights_sha256(module),)
-    return Network(about.name, _frozen(module), about.labels, about.preprocessing, identity, True, loaded)
+    return Network(about.name, frozen(module), about.labels, about.preprocessing, identity, True, loaded)
 
 
 def _network(name: str, built: Built, given: ImageFields, located: Located | None) -> Network:
@@ -173,7 +173,7 @@ def _first_that_runs(
     name: str, built: Built, given: ImageFields, guessed: tuple[str, ...]
 ) -> tuple[Feeding, Probed]:
     halves = {weights.dtype for weights in built.module.parameters()} & {torch.float16, torch.bfloat16}
-    module, mismatches = _frozen(built.module), []
+    module, mismatches = frozen(built.module), []
     for dtype in (torch.float32, *halves):  # a model that halves its own input cannot run in float32
         module.to(dtype)
         for feeding in possible_feedings(built, given, guessed):
@@ -231,10 +231,12 @@ def guesses(
     return notes
 
 
-def _frozen(module: nn.Module) -> nn.Module:
+def frozen(module: nn.Module) -> nn.Module:
     module.float()
     module.eval()  # not chained: an overridden `train` often returns nothing
     for parameter in module.parameters():
+        if not parameter.is_leaf:  # as in a copy of a TorchScript module
+            parameter.detach_()
         parameter.requires_grad_(False)
         parameter.grad = None
     return module

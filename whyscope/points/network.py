@@ -13,7 +13,6 @@ from torch import Tensor, nn
 
 from explainers.engine.seeding import global_randomness
 from explainers.errors import WhyscopeError, in_brief
-from explainers.faithfulness.roar.training import frozen
 from explainers.links import Link
 from explainers.points.dropping import Dropping, laid_out, probe_clouds
 from explainers.points.pointnet import PointNet
@@ -25,7 +24,7 @@ from whyscope.loading.cards import ImageFields, OutputKind, validated
 from whyscope.loading.feeding import GUESSED, STATED
 from whyscope.loading.label_files import read_labels
 from whyscope.loading.labels import class_labels
-from whyscope.loading.network import guesses
+from whyscope.loading.network import frozen, guesses
 from whyscope.loading.outputs import probe_on
 from whyscope.paths import bundled
 from whyscope.results import digest_of
@@ -81,9 +80,7 @@ def _live(original: nn.Module, stated: dict[str, Any]) -> PointNetwork:
     if isinstance(labels := stated.get("labels"), os.PathLike | str):
         stated["labels"] = read_labels(labels)
     given, built = validated(PointFields, stated, f"The keywords for {name}"), live.from_module(original)
-    network, clouds = built.module.float(), probe_clouds(3, given.points or PROBE_POINTS)
-    for parameter in network.parameters():  # one by one, which TorchScript allows too
-        parameter.detach_()
+    network, clouds = frozen(built.module), probe_clouds(3, given.points or PROBE_POINTS)
     of_output = ImageFields(labels=given.labels, output=given.output, output_key=given.output_key)
     with torch.no_grad(), global_randomness(0):
         channels_first = _layout(network, clouds, given.channels_first, name)
